@@ -1,0 +1,1 @@
+"""Reading and writing tables, word vectors and lexicons, and feeding them to Keras."""

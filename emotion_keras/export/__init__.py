@@ -1,0 +1,1 @@
+"""Exports of a model, each checked against its source."""

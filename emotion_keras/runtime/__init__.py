@@ -1,0 +1,1 @@
+"""Prediction on LiteRT and NumPy, without TensorFlow."""

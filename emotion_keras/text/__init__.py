@@ -1,0 +1,1 @@
+"""From raw text to ids: the token rules as data, the vocabulary, and their runners."""
