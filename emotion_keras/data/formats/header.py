@@ -1,0 +1,101 @@
+"""Finds the column names among the first rows of a sheet or a delimited file."""
+
+import re
+from dataclasses import dataclass, field
+
+from emotion_keras.data.columns import is_text_name
+
+MAX_TITLE_ROWS = 30
+# Numbers, lists of numbers, dates and times.
+_VALUE = re.compile(r"[-+]?\d[\d\s.,:/+TZ-]*")
+
+
+@dataclass
+class Header:
+    """The column names, and the index of the first row of data."""
+
+    names: list[str]
+    data_start: int
+    title_rows: int = 0
+    invented: bool = False
+    free_text: list[str] = field(default_factory=list)
+
+
+def find_header(rows: list[list[str]], text_column: str | None) -> Header:
+    """Skips title rows and a survey's extra header rows, or names the columns if nothing does."""
+    start = 0
+    while start < len(rows) - 1 and _is_title(rows, start, text_column):
+        start += 1
+    names, below = rows[start], rows[start + 1 :]
+    title_rows = sum(_filled(row) > 0 for row in rows[:start])
+
+    # Qualtrics puts the questions' wording under the names, and then a row of JSON.
+    for offset, row in enumerate(below[:2]):
+        if any(cell.lstrip().startswith('{"ImportId"') for cell in row):
+            typed = [name for name, cell in zip(names, row, strict=False) if '_TEXT"' in cell]
+            return Header(names, start + offset + 2, title_rows, free_text=typed)
+    if below and _is_survey_wording(names, below[0]):
+        return Header(names, start + 2, title_rows)
+
+    if not names_text(names, text_column) and _is_data(names, below):
+        numbered = [f"column_{number + 1}" for number in range(len(names))]
+        return Header(numbered, start, title_rows, invented=True)
+    return Header(names, start + 1, title_rows)
+
+
+def names_text(row: list[str], text_column: str | None) -> bool:
+    """Whether a cell holds the name of a text column."""
+    return any(is_text_name(cell, text_column) for cell in row)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _has_values(row: list[str]) -> bool:
+    return any(_VALUE.fullmatch(cell.strip()) for cell in row)
+
+
+def _is_title(rows: list[list[str]], index: int, text_column: str | None) -> bool:
+    row, filled = rows[index], _filled(rows[index])
+    if filled == 0:
+        return True
+    named = names_text(row, text_column)
+    if named and filled > 1:
+        return False
+    is_caption = row[0].rstrip().endswith(":") or row[0].startswith("#")
+    for later in range(index + 1, min(len(rows), MAX_TITLE_ROWS + 1)):
+        header, width = rows[later], _filled(rows[later])
+        if width < filled or _has_values(header):
+            continue
+        set_apart = filled <= 2 and (is_caption or _filled(rows[later - 1]) == 0)
+        if names_text(header, text_column):
+            if width > filled or (set_apart and not named):
+                return True
+        elif not named and width > filled and filled <= max(2, width / 2):
+            # The fuller row is data if this one lacks only the name of an index column.
+            lacks_index_name = not row[0].strip() and width == filled + 1
+            if not lacks_index_name and not _is_data(header, rows[later + 1 :]):
+                return True
+    return False
+
+
+def _is_survey_wording(names: list[str], row: list[str]) -> bool:
+    pairs = {
+        (name.strip().lower(), cell.lower().replace(" ", ""))
+        for name, cell in zip(names, row, strict=False)
+    }
+    return bool(pairs & {("v1", "responseid"), ("responseid",) * 2, ("startdate",) * 2})
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row reads like those below it, rather than like their names."""
+    if len(row) == 1:
+        return len(row[0].split()) > 2
+    for index, cell in enumerate(cell.strip() for cell in row):
+        column = [other[index].strip() for other in below if len(other) > index]
+        if _VALUE.fullmatch(cell) and (not column or _has_values(column[:1])):
+            return True
+        if cell and cell in column and row not in below:
+            return True
+    return False
