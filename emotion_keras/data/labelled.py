@@ -82,7 +82,13 @@ def read_labelled(
     if isinstance(columns, int):
         refuse = _refusal(name, rows, table.columns[columns])
         targets, found = _read_names(cells[columns], labels, refuse)
-        return LabelledTexts(texts, targets, found, _one_each(targets))
+        counts = targets.sum(axis=1, dtype=np.uint16)
+        if labels is None and counts.max() == 1 and (blank := rows[counts == 0]).size:
+            logger.warning(
+                f"{name}: {blank.size:,} row(s) have no label, the first being row {blank[0]}, so "
+                "each label is read as a yes or no of its own. Fill them in for one label a text."
+            )
+        return LabelledTexts(texts, targets, found, len(found) > 1 and bool((counts == 1).all()))
 
     found = list(labels or (table.columns[index].strip() for index in columns))
     targets = np.empty((len(texts), len(columns)), np.uint8)
@@ -258,10 +264,6 @@ def _read_names(
                 refuse(column, index, f"{name[:60]!r} is not one of {listing(labels)}. Correct it.")
             targets[index, positions[fold(name)]] = 1
     return targets[np.asarray(column.indices)], list(labels)
-
-
-def _one_each(targets: np.ndarray) -> bool:
-    return targets.shape[1] > 1 and bool((targets.sum(axis=1, dtype=np.uint16) == 1).all())
 
 
 def _from_corpus(corpus: corpora.Corpus, labels: Sequence[str] | None, name: str) -> LabelledTexts:

@@ -15,6 +15,7 @@ from emotion_keras.data.columns import find_column, find_text_column, fold, resu
 from emotion_keras.data.formats import BATCH_ROWS, Rows, delimited, json_records
 from emotion_keras.data.formats.header import Header
 from emotion_keras.data.formats.source import Source
+from emotion_keras.data.writers import FORMULA
 from emotion_keras.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -79,7 +80,7 @@ class Table:
             texts = pc.utf8_trim(joined, "\n")
         if result_columns(self.columns):
             # Undo the apostrophe with which a scored CSV keeps its texts from being formulas.
-            texts = pc.replace_substring_regex(texts, r"^'([=+-]|@[^(|]*[(|])", r"\1")
+            texts = pc.replace_substring_regex(texts, f"^'({FORMULA})", r"\1")
         return texts
 
     def _read(self) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
@@ -108,6 +109,7 @@ def open_table(
     text_column: str | None = None,
     encoding: str | None = None,
     input_format: InputFormat | None = None,
+    rereadable: bool = False,
 ) -> Table:
     """Opens CSV, TSV, xlsx, Parquet, JSON, JSON Lines or plain text, compressed or not.
 
@@ -117,8 +119,11 @@ def open_table(
         encoding: UTF-8, UTF-16 and Windows-1252 are told apart if not given.
         input_format: For text files whose extension and contents mislead. `csv` covers every
             separator, and `text` is one text a line.
+        rereadable: Copies a pipe to a temporary file, so that its rows can be read twice.
     """
     source = Source(path, encoding)
+    if rereadable:
+        source.keep()
     rows, header = _read_rows(source, text_column, input_format)
     table = Table(source, rows, text_column, has_header=not (header and header.invented))
 
@@ -167,7 +172,7 @@ def _read_rows(
         return json_records.read_json(source), None
     if input_format != "text":
         layout = delimited.find_layout(source, text_column)
-        if input_format == "csv" or layout.is_clearly_a_table:
+        if input_format == "csv" or layout.is_clearly_a_table or (text_column and layout.named):
             return delimited.read_delimited(source, layout), layout.header
     return delimited.read_lines(source), None
 

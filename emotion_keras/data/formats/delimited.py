@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from emotion_keras.data.columns import fold
 from emotion_keras.data.formats import BATCH_ROWS, Rows
 from emotion_keras.data.formats.header import Header, find_header, names_text
 from emotion_keras.data.formats.source import HEAD_BYTES, MAX_ROW_CHARACTERS, Source
@@ -25,6 +26,8 @@ _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(r'(?i)"?sep=(.)"?[,;\t]*(\r\n?|\n)')
 _SAMPLE_ROWS = 200
+# The agreement of a file with one row: enough for a .csv, too little to tell it from prose.
+_UNTESTED = 0.6
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,14 @@ class Layout:
     @property
     def is_clearly_a_table(self) -> bool:
         """Tells a table from lines of prose, in which a space follows each comma."""
-        if len(self.header.names) == 1:
-            return self.named
-        if self.named and not self.padded:
-            return True
-        return self.agreement > 0.9 and (self.named or not self.padded)
+        names, at_top = self.header.names, not self.header.title_rows
+        if len(names) == 1:
+            return at_top and fold(names[0]) == "text"
+        tight = self.separator == "\t" or not any(name.startswith(" ") for name in names)
+        tight = tight and not self.padded
+        if self.agreement > 0.9:
+            return self.named or (tight and at_top)
+        return self.named and tight and (at_top or self.agreement > 0.75)
 
 
 def find_layout(source: Source, text_column: str | None) -> Layout:
@@ -57,12 +63,16 @@ def find_layout(source: Source, text_column: str | None) -> Layout:
     ]
 
     def merit(layout: Layout) -> tuple[bool, bool, bool, float, int]:
-        width = len(layout.header.names)
+        header, width = layout.header, len(layout.header.names)
         whole = layout.separator == _NO_SEPARATOR
         # Prose that happens to split at its commas is one column.
-        prose = layout.padded and layout.header.invented
+        wordy = any(len(name.split()) > 2 for name in header.names)
+        prose = (
+            layout.padded and not layout.named and (header.invented or header.title_rows or wordy)
+        )
         fits = width > 1 and layout.agreement > 0.5 and not prose
-        return layout.named and (width > 1 or whole), fits, whole, layout.agreement, width
+        named = layout.named and (fits or whole or (width > 1 and not header.title_rows))
+        return named, fits, whole, layout.agreement, width
 
     return max(layouts, key=merit)
 
@@ -90,13 +100,14 @@ def _try_separator(text: str, separator: str, text_column: str | None, cut: bool
     if padded:
         rows, line_ends = sample(padded=True)
         header = find_header(rows, text_column)
-    widths = Counter(len(row) for row in rows[header.data_start :] if "".join(row).strip())
+    below = rows[header.data_start + header.invented :]
+    widths = Counter(len(row) for row in below if "".join(row).strip())
     return Layout(
         separator,
         padded,
         header,
         skipped_lines=line_ends[min(header.data_start, len(line_ends) - 1)] + bool(declared),
-        agreement=widths[len(header.names)] / widths.total() if widths else 0.6,
+        agreement=widths[len(header.names)] / widths.total() if widths else _UNTESTED,
         named=names_text(header.names, text_column),
     )
 
@@ -173,7 +184,12 @@ class _Parser:
                 parts.append(line)
                 quotes, room = quotes + line.count('"'), room - len(line)
             whole, block = "".join(parts), self.source.read_block(stream)
-            if whole := whole if block else whole.rstrip("\r\n"):
+            if not block:
+                # The last line may close the code fence that the table was copied with.
+                whole = whole.rstrip("\r\n")
+                if whole.endswith("\n```"):
+                    whole = whole[:-3].rstrip("\r\n")
+            if whole:
                 yield whole
 
     def _parse_regular(self, block: str) -> pa.Table | None:

@@ -30,12 +30,13 @@ def find_header(rows: list[list[str]], text_column: str | None) -> Header:
     title_rows = sum(_filled(row) > 0 for row in rows[:start])
 
     # Qualtrics puts the questions' wording under the names, and then a row of JSON.
-    for offset, row in enumerate(below[:2]):
+    next_two = [(offset, row) for offset, row in enumerate(below) if _filled(row)][:2]
+    for offset, row in next_two:
         if any(cell.lstrip().startswith('{"ImportId"') for cell in row):
             typed = [name for name, cell in zip(names, row, strict=False) if '_TEXT"' in cell]
             return Header(names, start + offset + 2, title_rows, free_text=typed)
-    if below and _is_survey_wording(names, below[0]):
-        return Header(names, start + 2, title_rows)
+    if next_two and _is_survey_wording(names, next_two[0][1]):
+        return Header(names, start + next_two[0][0] + 2, title_rows)
 
     if not names_text(names, text_column) and _is_data(names, below):
         numbered = [f"column_{number + 1}" for number in range(len(names))]
@@ -58,7 +59,7 @@ def _has_values(row: list[str]) -> bool:
 
 def _is_title(rows: list[list[str]], index: int, text_column: str | None) -> bool:
     row, filled = rows[index], _filled(rows[index])
-    if filled == 0:
+    if filled == 0 or (index == 0 and re.fullmatch(r"```\w*", row[0])):
         return True
     named = names_text(row, text_column)
     if named and filled > 1:
@@ -69,14 +70,16 @@ def _is_title(rows: list[list[str]], index: int, text_column: str | None) -> boo
         if width < filled or _has_values(header):
             continue
         set_apart = filled <= 2 and (is_caption or _filled(rows[later - 1]) == 0)
+        # The fuller row is data if this one lacks only the name of an index column.
+        lacks_index_name = not row[0].strip() and width == filled + 1
         if names_text(header, text_column):
-            if width > filled or (set_apart and not named):
-                return True
-        elif not named and width > filled and filled <= max(2, width / 2):
-            # The fuller row is data if this one lacks only the name of an index column.
-            lacks_index_name = not row[0].strip() and width == filled + 1
-            if not lacks_index_name and not _is_data(header, rows[later + 1 :]):
-                return True
+            fuller = width > filled and not (lacks_index_name and filled > 1)
+            is_header = fuller or (set_apart and not named)
+        else:
+            sparse = filled < width and filled <= max(2, width / 2) and not lacks_index_name
+            is_header = sparse and not named and not _is_data(header, rows[later + 1 :])
+        if is_header:
+            return True
     return False
 
 

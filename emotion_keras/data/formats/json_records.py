@@ -30,8 +30,15 @@ _decode = json.JSONDecoder(strict=False).decode
 
 def looks_like_json(source: Source) -> bool:
     text = source.head_text
-    return source.suffix in (".json", ".js", *_LINE_SUFFIXES) or bool(
-        _ARCHIVE_PREFIX.match(text) or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"', text)
+    lines = _first_lines(text)
+    mostly_objects = 2 * sum(line.startswith('{"') for line in lines) >= len(lines)
+    return (
+        mostly_objects
+        or source.suffix in (".json", ".js", *_LINE_SUFFIXES)
+        or bool(
+            _ARCHIVE_PREFIX.match(text)
+            or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"', text)
+        )
     )
 
 
@@ -68,10 +75,14 @@ def _has_a_record_a_line(source: Source) -> bool:
     text = source.head_text.strip()
     if re.match(r"\[\s*[{\"\]]", text) or _ARCHIVE_PREFIX.match(text):
         return False
-    lines = re.split(r"[\r\n]+", text, maxsplit=20)[:20]
+    lines = _first_lines(text)
     return source.suffix in _LINE_SUFFIXES or (
         len(lines) > 1 and any(line[:1] == "{" and _parse_line(line) is not None for line in lines)
     )
+
+
+def _first_lines(text: str) -> list[str]:
+    return re.split(r"[\r\n]+", text.strip(), maxsplit=20)[:20]
 
 
 def _parse_line(line: str) -> list[Record] | None:
@@ -141,7 +152,10 @@ def _document_records(source: Source) -> list[Record]:
     except RecursionError:
         too_deep = True
     except ValueError as error:
-        raise InputError(f"{source.name} is not valid JSON ({error}). Mend it there.") from None
+        raise InputError(
+            f"{source.name} is not valid JSON ({error}). Mend it there, or, if it has "
+            "one record a line, end its name in .jsonl."
+        ) from None
     if too_deep:
         raise InputError(f"{source.name} nests past the limit of {MAX_DEPTH} levels. Flatten it.")
 

@@ -36,7 +36,7 @@ def read_sheet(source: Source, text_column: str | None) -> tuple[Rows, Header]:
         ]
         found = None
         for name in names:
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if not sheet.height:
                 continue
             top = sheet.to_python(nrows=_SAMPLE_ROWS)

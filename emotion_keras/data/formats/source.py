@@ -76,8 +76,8 @@ class Source:
         sample = self.head
         if len(sample) == HEAD_BYTES:
             # Two ASCII bytes at an even offset end a character in each of the encodings.
-            whole = re.match(rb"(?s)(?:..)*[\0-\x7f]{2}", sample)
-            sample = whole[0] if whole else b""
+            ends = range(HEAD_BYTES, 0, -2)
+            sample = sample[: next((end for end in ends if sample[end - 2 : end].isascii()), 0)]
         matches = charset_normalizer.from_bytes(
             sample, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False
         )

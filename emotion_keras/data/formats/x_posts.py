@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from emotion_keras.data.columns import is_text_name
+
 Record = dict[str, Any]
 _ENVELOPE = {"data", "includes", "errors", "meta", "matching_rules", "__twarc"}
 
@@ -11,7 +13,8 @@ def unwrap(record: Record) -> list[Record]:
     data = record.get("data")
     posts: list[Any] = data if isinstance(data, list) else [data]
     if data is not None and all(_is_post(post) for post in posts):
-        if posts or record.keys() <= _ENVELOPE:
+        has_own_text = any(map(is_text_name, record))
+        if record.keys() <= _ENVELOPE or (any(map(_text_of, posts)) and not has_own_text):
             includes = record.get("includes")
             included = includes.get("tweets") if isinstance(includes, dict) else None
             originals = {str(post["id"]): post for post in included or () if _is_post(post)}
