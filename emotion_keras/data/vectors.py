@@ -1,0 +1,119 @@
+"""Word vectors: reading them, and matching them to a tokenizer."""
+
+import json
+import lzma
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from emotion_keras.errors import InputError
+from emotion_keras.text.rules import TokenRules
+from emotion_keras.text.vocabulary import as_tokens
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """Words, most frequent first, and a float32 row for each."""
+
+    words: list[str]
+    matrix: np.ndarray
+
+    def spelled_for(self, rules: TokenRules) -> "WordVectors":
+        """Keeps the words that are one token, spelled as the rules spell them.
+
+        Where several share a token, as `Happy` and `happy` do, the lower-case one gives the vector.
+        """
+        rows: dict[str, int] = {}
+        for row, (word, token) in enumerate(
+            zip(self.words, as_tokens(self.words, rules), strict=True)
+        ):
+            if token is None:
+                continue
+            held = self.words[rows.setdefault(token, row)]
+            if word == token or (word == held.lower() != held):
+                rows[token] = row
+        return WordVectors(list(rows), self.matrix[list(rows.values())])
+
+    def rows_for(self, words: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Returns a row for each word, zero where it has no vector, and which words have one."""
+        index = {word: row for row, word in enumerate(self.words)}
+        rows = np.array([index.get(word, -1) for word in words])
+        found = rows >= 0
+        return np.where(found[:, None], self.matrix[rows], 0), found
+
+
+VectorSource = WordVectors | str | os.PathLike[str]
+
+
+def read_vectors(source: VectorSource) -> WordVectors:
+    """Reads a GloVe, word2vec (text or binary) or fastText `.vec` file, or a spaCy model folder."""
+    if isinstance(source, WordVectors):
+        return source
+    path = Path(source).absolute()
+    if not path.exists():
+        raise InputError(f"There are no word vectors at {source}. Check the path.")
+    try:
+        vectors = _read_spacy(path) if path.is_dir() else _read_file(path)
+        if not vectors.matrix.size or not np.isfinite(vectors.matrix).all():
+            raise ValueError("it has no vectors, or some that are not numbers")
+    except (ValueError, EOFError, lzma.LZMAError) as error:
+        raise InputError(
+            f"{source} could not be read as word vectors: {str(error)[:100]}. Expected a GloVe, "
+            "word2vec or fastText .vec file, or a spaCy model folder."
+        ) from error
+    return vectors
+
+
+def _read_file(path: Path) -> WordVectors:
+    import smart_open
+    from gensim.models import KeyedVectors
+
+    with smart_open.open(path, "rb") as file:
+        first, second = file.readline(1 << 16), file.readline(1 << 16)
+    if not first:
+        raise ValueError("it is empty")
+    has_header = re.fullmatch(rb"\d+ \d+\s*", first) is not None
+    binary = has_header and re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second) is None
+    vectors = KeyedVectors.load_word2vec_format(
+        str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
+    )
+    words = list(vectors.key_to_index)  # A word that the file repeats counts once.
+    return WordVectors(words, vectors.vectors[: len(words)])
+
+
+def _read_spacy(folder: Path) -> WordVectors:
+    import msgpack
+
+    vocab = next((file.parent for file in sorted(folder.glob("**/key2row"))), None)
+    if vocab is None:
+        raise ValueError("it holds no vocab/key2row")
+    # The keys are hashes, in the order of their words' frequency.
+    rows = msgpack.unpackb((vocab / "key2row").read_bytes(), strict_map_key=False)
+    strings = json.loads((vocab / "strings.json").read_bytes())
+    words = dict(zip(_spacy_hashes(strings).tolist(), strings, strict=True))
+    keys = [key for key in rows if key in words]
+    matrix = np.load(vocab / "vectors", mmap_mode="r")[[rows[key] for key in keys]]
+    return WordVectors([words[key] for key in keys], np.asarray(matrix, np.float32))
+
+
+def _spacy_hashes(strings: list[str]) -> np.ndarray:
+    """MurmurHash64A with seed 1, which spaCy offers only with its whole install."""
+    multiplier, shift = np.uint64(0xC6A4A7935BD1E995), np.uint64(47)
+    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
+    sizes = np.array([len(string) for string in encoded], np.uint64)
+    hashes = np.uint64(1) ^ (sizes * multiplier)
+    for size in np.unique(sizes).tolist():
+        rows = np.flatnonzero(sizes == size)
+        tail = b"\0" * (8 - size % 8)
+        blocks = np.frombuffer(b"".join(encoded[row] + tail for row in rows), "<u8").reshape(
+            len(rows), -1
+        )
+        state = hashes[rows]
+        for block in blocks.T[:-1] * multiplier:
+            state = (state ^ ((block ^ (block >> shift)) * multiplier)) * multiplier
+        hashes[rows] = (state ^ blocks[:, -1]) * multiplier if size % 8 else state
+    hashes = (hashes ^ (hashes >> shift)) * multiplier
+    return hashes ^ (hashes >> shift)
