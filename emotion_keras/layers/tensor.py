@@ -1,0 +1,3 @@
+from typing import Any
+
+Tensor = Any  # A tensor of whichever Keras back end is active.
