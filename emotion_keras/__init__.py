@@ -1,3 +1,45 @@
-"""Tell which emotions a short text expresses."""
+"""Tell which emotions a short text expresses.
+
+Names load on first use, so that predicting never imports TensorFlow.
+"""
+
+import importlib
+from typing import Any
+
+from emotion_keras import registration
 
 __version__ = "0.1.0"
+
+_MODULES = {
+    "AttnConvnet": "networks.attnconvnet",
+    "Ensemble": "networks.ensemble",
+    "InputError": "errors",
+    "LexiconBoost": "networks.lexicon_boost",
+    "Predictor": "runtime.predictor",
+    "TextClassifier": "classifier.text_classifier",
+    "Tokenizer": "text.tokenizer",
+    "evaluate": "analysis.evaluation",
+    "list_presets": "runtime.store",
+    "predict": "runtime.predictor",
+    "predict_file": "runtime.bulk",
+    "read_labelled": "data.labelled",
+    "read_vectors": "data.vectors",
+    "token_rules": "text.rules",
+    "train": "training.recipe",
+}
+__all__ = [*_MODULES, "layers"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module(f"{__name__}.layers")
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+registration.register_when_keras_loads()

@@ -1,0 +1,1 @@
+"""`TextClassifier`, the Keras model that takes raw text."""

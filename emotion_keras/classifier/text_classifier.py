@@ -1,0 +1,251 @@
+import dataclasses
+import gzip
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import keras
+import numpy as np
+from keras import ops
+
+from emotion_keras.atomic import atomic_path
+from emotion_keras.classifier import starting
+from emotion_keras.classifier.trainer import TextTrainer
+from emotion_keras.data.vectors import VectorSource
+from emotion_keras.errors import InputError
+from emotion_keras.layers.tensor import Tensor
+from emotion_keras.networks.network import Network
+from emotion_keras.networks.scoring import score_texts
+from emotion_keras.runtime import store
+from emotion_keras.runtime.card import DEFAULT_THRESHOLD, Card, check_labels
+from emotion_keras.text.rules import TokenRules, token_rules
+from emotion_keras.text.strings import Texts
+from emotion_keras.text.tokenizer import Tokenizer
+from emotion_keras.text.vocabulary import add_words, count_tokens
+
+_TOKENIZER_ASSET = "tokenizer.json.gz"
+
+
+@keras.saving.register_keras_serializable(package="emotion_keras")
+class TextClassifier(TextTrainer):
+    """A Keras model whose `fit`, `evaluate` and `predict` take raw text.
+
+    It joins a tokenizer, a network and the decision rule, and comes compiled. Most users start
+    with `from_preset` or `from_texts`. Called directly, it maps padded ids to probabilities.
+
+    Args:
+        single_label: Give each text exactly one label. If None, the first `fit` decides: one name
+            or class number for each text means single-label, and a matrix means multi-label.
+    """
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        network: Network,
+        labels: Sequence[str],
+        single_label: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        labels = _label_list(labels)
+        if len(labels) != network.num_labels:
+            raise InputError(
+                f"The network has {network.num_labels} outputs but there are {len(labels)} labels."
+            )
+        if tokenizer is not None and tokenizer.vocabulary_size > network.vocabulary_size:
+            raise InputError(
+                f"The tokenizer has {tokenizer.vocabulary_size} ids "
+                f"but the network has {network.vocabulary_size}."
+            )
+        self.tokenizer = tokenizer
+        self.network = network
+        self._card = Card(
+            labels, single_label=bool(single_label), architecture=network.architecture
+        )
+        self._mode_is_open = single_label is None
+        # As a weight, the thresholds go wherever callbacks save or restore the other weights.
+        self.threshold_values = self.add_weight(
+            (len(labels),),
+            keras.initializers.Constant(DEFAULT_THRESHOLD),
+            dtype="float32",
+            trainable=False,
+            autocast=False,
+            name="thresholds",
+        )
+        self.built = True
+        self.compile()
+
+    @classmethod
+    def from_preset(
+        cls,
+        preset: store.ModelSource = store.DEFAULT_MODEL,
+        labels: Sequence[str] | None = None,
+        *,
+        single_label: bool | None = None,
+        texts: Texts | None = None,
+    ) -> Self:
+        """Loads a preset or a model folder, ready to predict or to train further.
+
+        Args:
+            labels: Labels other than the model's own, for which it gets new heads.
+            texts: The texts you will train on. Their words are added to the vocabulary.
+        """
+        folder = store.locate(preset)
+        card = store.read_card(folder)
+        saved = keras.saving.load_model(folder / store.KERAS_FILE)
+        tokenizer = saved.tokenizer
+        if texts is not None:
+            tokenizer = add_words(tokenizer, count_tokens(texts, tokenizer.rules))
+        labels = card.labels if labels is None else _label_list(labels)
+        keeps_heads = labels == card.labels and single_label in (None, card.single_label)
+        network = saved.network.rebuilt(
+            vocabulary_size=tokenizer.vocabulary_size,
+            num_labels=None if keeps_heads else len(labels),
+        )
+        if texts is not None:
+            starting.start_new_words(network, saved.tokenizer, tokenizer)
+        model = cls(tokenizer, network, labels, card.single_label if keeps_heads else single_label)
+        model.card = card if keeps_heads else dataclasses.replace(model.card, data=card.data)
+        return model
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Texts,
+        labels: Sequence[str],
+        *,
+        architecture: str = "attnconvnet",
+        vectors: VectorSource | Sequence[VectorSource] = (),
+        single_label: bool | None = None,
+        rules: TokenRules | None = None,
+        max_words: int = 60_000,
+        **settings: Any,
+    ) -> Self:
+        """Makes an untrained model whose vocabulary suits `texts`.
+
+        Args:
+            vectors: One or more files of word vectors, or spaCy model folders.
+            max_words: How many of the vectors' most frequent words join the texts' own.
+            **settings: Passed to the network.
+        """
+        labels = _label_list(labels)
+        sources: Any = vectors if isinstance(vectors, list | tuple) else [vectors]
+        tokenizer, channels = starting.vocabulary_and_channels(
+            texts, rules or token_rules(), sources, max_words
+        )
+        network = starting.new_network(architecture, tokenizer, len(labels), channels, **settings)
+        return cls(tokenizer, network, labels, single_label)
+
+    @property
+    def card(self) -> Card:
+        return self._card.with_thresholds(self.thresholds)
+
+    @card.setter
+    def card(self, card: Card) -> None:
+        self._card = dataclasses.replace(card, checksums={})
+        self.thresholds = card.thresholds
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The score at which each label is given. Assign a mapping, or one number for all."""
+        if self.single_label:
+            return {}
+        # The shortest decimal that gives the same float32, so 0.3 reads back as 0.3.
+        values = [float(str(value)) for value in ops.convert_to_numpy(self.threshold_values)]
+        return dict(zip(self.labels, values, strict=True))
+
+    @thresholds.setter
+    def thresholds(self, thresholds: Mapping[str, float] | float) -> None:
+        if changed := self.card.with_thresholds(thresholds).thresholds:
+            self.threshold_values.assign(np.array(list(changed.values()), np.float32))
+
+    def call(self, ids: Tensor, training: bool = False) -> Tensor:
+        return score_texts(self.network, ids, self.single_label, training)
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return (input_shape[0], len(self.labels))
+
+    def save_to_preset(self, folder: str | os.PathLike[str]) -> None:
+        """Writes a model folder, which `Predictor`, `from_preset` and the command line read."""
+        from emotion_keras.export.litert import to_lite_model
+
+        store.check_replaceable(Path(folder))
+        folded = type(self)(
+            self.tokenizer, self.network.folded(), self.labels, self.single_label, dtype="float32"
+        )
+        folded.card = self.card
+        lite_model = to_lite_model(folded.network, self.tokenizer, self.card)
+        with atomic_path(folder) as draft:
+            draft.mkdir()
+            folded.save(draft / store.KERAS_FILE)
+            store.complete_folder(draft, lite_model)
+
+    def export(
+        self, filepath: str | os.PathLike[str], format: str = "tf_saved_model", **options: Any
+    ) -> Any:
+        """Writes a SavedModel that takes raw text or, with `format="litert"`, a `.tflite` file."""
+        options.pop("verbose", None)
+        if format == "tf_saved_model":
+            from emotion_keras.export.saved_model import export_saved_model
+
+            return export_saved_model(
+                self.network.folded(), self.tokenizer, self.card, filepath, **options
+            )
+        if format == "litert":
+            from emotion_keras.export.tflite import export_tflite
+
+            return export_tflite(
+                self.network.folded(), self.tokenizer, self.card, filepath, **options
+            )
+        raise InputError(f"There is no export format {format!r}. Choose tf_saved_model or litert.")
+
+    def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
+        """Saves as Keras does, but a local file is replaced only once the new one is whole."""
+        if "://" in str(filepath) or not overwrite:
+            super().save(filepath, overwrite, **kwargs)
+            return
+        with atomic_path(filepath) as draft:
+            super().save(draft, **kwargs)
+
+    def save_assets(self, folder: str) -> None:
+        Path(folder, _TOKENIZER_ASSET).write_bytes(
+            gzip.compress(self.tokenizer.to_json().encode(), 6, mtime=0)
+        )
+
+    def load_assets(self, folder: str) -> None:
+        self.tokenizer = Tokenizer.from_json(
+            gzip.decompress(Path(folder, _TOKENIZER_ASSET).read_bytes())
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "dtype": self.dtype_policy.name,
+            "network": keras.saving.serialize_keras_object(self.network),
+            "card": self.card.to_json(),
+            "mode_is_open": self._mode_is_open,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Rebuilds all but the tokenizer, which Keras restores next through `load_assets`."""
+        card = Card.from_json(config["card"])
+        network = keras.saving.deserialize_keras_object(config["network"])
+        single_label = None if config["mode_is_open"] else card.single_label
+        tokenizer: Any = None
+        model = cls(
+            tokenizer,
+            network,
+            card.labels,
+            single_label,
+            name=config["name"],
+            dtype=config["dtype"],
+        )
+        model.card = card
+        return model
+
+
+def _label_list(labels: Sequence[str]) -> list[str]:
+    check_labels(labels)
+    return [str(label) for label in labels]
