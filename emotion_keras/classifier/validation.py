@@ -27,7 +27,7 @@ class LabelMatch(keras.metrics.Mean):
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Any = None) -> None:
         bar = ops.max(y_pred, axis=1, keepdims=True) if self._single_label else self._thresholds()
-        given, true = ops.logical_and(y_pred >= bar, y_pred > 0), y_true >= 0.5
+        given, true = ops.logical_and(y_pred >= bar, y_pred > 0), ops.cast(y_true, "float32") >= 0.5
         both = ops.sum(ops.cast(ops.logical_and(given, true), "float32"), axis=1)
         either = ops.sum(ops.cast(ops.logical_or(given, true), "float32"), axis=1)
         super().update_state(ops.where(either > 0, both / ops.maximum(either, 1), 1.0))

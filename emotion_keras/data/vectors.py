@@ -6,11 +6,14 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from emotion_keras.errors import InputError
-from emotion_keras.text.rules import TokenRules
+from emotion_keras.text.rules import TokenRules, token_rules
+from emotion_keras.text.strings import Texts
+from emotion_keras.text.tokenizer import Tokenizer
 from emotion_keras.text.vocabulary import as_tokens
 
 
@@ -65,6 +68,27 @@ def read_vectors(source: VectorSource) -> WordVectors:
             "word2vec or fastText .vec file, or a spaCy model folder."
         ) from error
     return vectors
+
+
+def learn_vectors(
+    texts: Texts,
+    rules: TokenRules | None = None,
+    *,
+    width: int = 100,
+    epochs: int = 5,
+    **options: Any,
+) -> WordVectors:
+    """Trains skip-gram vectors on unlabelled texts. It uses one thread, so that runs repeat.
+
+    Args:
+        **options: Passed to gensim's `Word2Vec`.
+    """
+    from gensim.models import Word2Vec
+
+    sentences = Tokenizer(rules or token_rules(), [], {}).split(texts)
+    defaults = {"sg": 1, "min_count": 3, "sample": 1e-4, "workers": 1}
+    model = Word2Vec(sentences, vector_size=width, epochs=epochs, **defaults | options)
+    return WordVectors(model.wv.index_to_key, model.wv.vectors)
 
 
 def _read_file(path: Path) -> WordVectors:
