@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from emotion_keras.data.mutual_learning import Channel
 from emotion_keras.data.vectors import VectorSource, WordVectors, read_vectors
 from emotion_keras.errors import InputError
 from emotion_keras.layers.token_embedding import TokenEmbedding
 from emotion_keras.networks.attnconvnet import AttnConvnet
+from emotion_keras.networks.mvcnn import MVCNN
 from emotion_keras.networks.network import Network
 from emotion_keras.text.ids import UNKNOWN_ID
 from emotion_keras.text.rules import TokenRules
@@ -17,9 +19,7 @@ from emotion_keras.text.strings import Texts
 from emotion_keras.text.tokenizer import Tokenizer
 from emotion_keras.text.vocabulary import build_tokenizer
 
-ARCHITECTURES: dict[str, type[Network]] = {"attnconvnet": AttnConvnet}
-
-Channel = tuple[np.ndarray, np.ndarray]  # A vector for each id, and which ids have a real one.
+ARCHITECTURES: dict[str, type[Network]] = {"attnconvnet": AttnConvnet, "mvcnn": MVCNN}
 
 
 def vocabulary_and_channels(
