@@ -5,13 +5,14 @@ stand-in for each, which the real class replaces when it is first needed.
 """
 
 import importlib
+import sys
 from types import ModuleType
 from typing import Any
 
-import wrapt
-
 _CLASSES = {
-    "emotion_keras": ["AttnConvnet", "Ensemble", "LexiconBoost", "MVCNN", "TextClassifier"],
+    "emotion_keras": ["AttnConvnet", "MVCNN", "TextClassifier"],
+    "emotion_keras.networks.ensemble": ["Ensemble"],
+    "emotion_keras.networks.lexicon_boost": ["LexiconBoost"],
     "emotion_keras.layers": [
         "DynamicKMaxPooling",
         "EncoderBlock",
@@ -34,6 +35,11 @@ class _StandIn:
 
 
 def register_when_keras_loads() -> None:
+    if keras := sys.modules.get("keras"):  # So the networks also run where only Keras is installed.
+        _register(keras)
+        return
+    import wrapt
+
     wrapt.register_post_import_hook(_register, "keras")
 
 

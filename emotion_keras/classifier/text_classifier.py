@@ -12,8 +12,10 @@ from keras import ops
 from emotion_keras.atomic import atomic_path
 from emotion_keras.classifier import starting
 from emotion_keras.classifier.trainer import TextTrainer
+from emotion_keras.classifier.validation import best_thresholds
 from emotion_keras.data.vectors import VectorSource
 from emotion_keras.errors import InputError
+from emotion_keras.evaluation.thresholds import Metric, check_metric
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.networks.network import Network
 from emotion_keras.networks.scoring import score_texts
@@ -22,7 +24,7 @@ from emotion_keras.runtime.card import DEFAULT_THRESHOLD, Card, check_labels
 from emotion_keras.text.rules import TokenRules, token_rules
 from emotion_keras.text.strings import Texts
 from emotion_keras.text.tokenizer import Tokenizer
-from emotion_keras.text.vocabulary import add_words, count_tokens
+from emotion_keras.text.vocabulary import MAX_VECTOR_WORDS, add_words, count_tokens
 
 _TOKENIZER_ASSET = "tokenizer.json.gz"
 
@@ -119,7 +121,7 @@ class TextClassifier(TextTrainer):
         vectors: VectorSource | Sequence[VectorSource] = (),
         single_label: bool | None = None,
         rules: TokenRules | None = None,
-        max_words: int = 60_000,
+        max_words: int = MAX_VECTOR_WORDS,
         **settings: Any,
     ) -> Self:
         """Makes an untrained model whose vocabulary suits `texts`.
@@ -159,6 +161,20 @@ class TextClassifier(TextTrainer):
     def thresholds(self, thresholds: Mapping[str, float] | float) -> None:
         if changed := self.card.with_thresholds(thresholds).thresholds:
             self.threshold_values.assign(np.array(list(changed.values()), np.float32))
+
+    def tune_thresholds(self, texts: Texts, targets: Any, metric: Metric = "f1") -> None:
+        """Sets the thresholds that do best on these rows, as `fit` does on validation data."""
+        check_metric(metric)
+        examples = self._examples((texts, targets))
+        self.thresholds = best_thresholds(
+            self, examples.targets, self.predict_ids(examples.ids), metric
+        )
+
+    def add_data_source(self, name: str, credit: str = "", terms: str = "") -> None:
+        """Notes on the card something that the model learned from."""
+        source = {"name": name, "credit": credit, "terms": terms}
+        if source not in self._card.data:
+            self._card = dataclasses.replace(self._card, data=[*self._card.data, source])
 
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
         return score_texts(self.network, ids, self.single_label, training)

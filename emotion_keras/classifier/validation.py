@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from emotion_keras.classifier.examples import Examples
@@ -14,6 +15,14 @@ from emotion_keras.runtime.results import decide
 def match_name(single_label: bool) -> str:
     """Jaccard is plain accuracy when every text has one label, and is logged under that name."""
     return "accuracy" if single_label else "jaccard"
+
+
+def best_thresholds(
+    model: Any, targets: np.ndarray, scores: np.ndarray, metric: Metric
+) -> dict[str, float]:
+    if model.single_label:
+        return {}
+    return dict(zip(model.labels, tune_thresholds(targets >= 0.5, scores, metric), strict=True))
 
 
 class LabelMatch(keras.metrics.Mean):
@@ -47,10 +56,7 @@ class TuneThresholds(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
         targets = self.examples.targets >= 0.5
         scores = self.model.predict_ids(self.examples.ids)
-        if not self.model.single_label:
-            self.model.thresholds = dict(
-                zip(self.model.labels, tune_thresholds(targets, scores, self.metric), strict=True)
-            )
+        self.model.thresholds = best_thresholds(self.model, targets, scores, self.metric)
         given = decide(scores, self.model.card)
         logs["val_f1"] = float(f1_by_label(targets, given).mean())
         logs[f"val_{match_name(self.model.single_label)}"] = jaccard(targets, given)

@@ -5,10 +5,12 @@ import logging
 import os
 import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
-from emotion_keras.errors import InputError
+from emotion_keras import __version__
+from emotion_keras.errors import DriftError, InputError
 
 
 def build_app() -> typer.Typer:
@@ -17,8 +19,16 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        invoke_without_command=True,
     )
-    app.callback()(lambda: None)
+
+    @app.callback()
+    def show_version(
+        version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    ) -> None:
+        if version:
+            print(__version__)
+
     for found in pkgutil.iter_modules(__path__):
         module = importlib.import_module(f"{__name__}.{found.name}")
         if command := getattr(module, "command", None):
@@ -33,8 +43,22 @@ def main(arguments: list[str] | None = None) -> int:
     notices = logging.getLogger("emotion_keras")
     notices.handlers = [logging.StreamHandler(sys.stderr)]
     notices.setLevel(logging.INFO)
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return build_app()(arguments, standalone_mode=False) or 0
-    except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
+        return build_app()(arguments or ["--help"], "emotion-keras", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message().rstrip('.')}. See --help.", 2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}", 2)
+    except InputError as error:
+        return _fail(str(error), 2)
+    except DriftError as error:
+        return _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> int:
+    """Prints one line. A message may quote a user's file, so it loses any terminal escapes."""
+    printable = "".join(character if character.isprintable() else " " for character in message)
+    print("error:", *printable.split(), file=sys.stderr)
+    return status

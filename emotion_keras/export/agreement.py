@@ -3,16 +3,13 @@
 import numpy as np
 from keras import ops
 
+from emotion_keras.errors import DriftError
 from emotion_keras.networks.network import Network
 from emotion_keras.networks.scoring import score_texts
 from emotion_keras.text.ids import TokenIds
 from emotion_keras.text.tokenizer import Tokenizer
 
 TOLERANCE = 0.001
-
-
-class DriftError(RuntimeError):
-    """An export's scores differ from those of the model it was made from."""
 
 
 def probe_texts(tokenizer: Tokenizer) -> list[str]:

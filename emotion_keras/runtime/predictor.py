@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,9 @@ from emotion_keras.runtime.results import result_table
 from emotion_keras.runtime.store import DEFAULT_MODEL, ModelSource, checksum, read_lite_model
 from emotion_keras.text.ids import TokenIds
 from emotion_keras.text.strings import Texts, as_strings
+
+if TYPE_CHECKING:
+    from emotion_keras.runtime.explanation import Explanation
 
 # The work that one thread takes at a time, in bytes of text.
 _MIN_CHUNK, _MAX_CHUNK = 20_000, 1_000_000
@@ -74,6 +78,12 @@ class Predictor:
             return self._predict_chunk(chunks[0])
         with ThreadPoolExecutor(cores) as pool:
             return pa.concat_tables(pool.map(self._predict_chunk, chunks))
+
+    def explain(self, text: str) -> "Explanation":
+        """Returns how much each word of the text moves each label's score."""
+        from emotion_keras.runtime.explanation import explain
+
+        return explain(self, text)
 
     def score_ids(self, ids: TokenIds) -> np.ndarray:
         """Returns float32 scores, `(rows, labels)`, for texts that are tokenised already."""

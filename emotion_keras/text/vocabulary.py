@@ -13,6 +13,8 @@ from emotion_keras.text.rules import TokenRules
 from emotion_keras.text.strings import Texts, as_strings
 from emotion_keras.text.tokenizer import Tokenizer
 
+MAX_VECTOR_WORDS = 60_000
+
 # With a space inside, neither name can be a token.
 _RESERVED = ["[ padding ]", "[ unknown ]"]
 _MAX_WORD_LENGTH = 40
@@ -27,7 +29,7 @@ def build_tokenizer(
     rules: TokenRules,
     *,
     known_words: Sequence[str] = (),
-    max_known_words: int = 60_000,
+    max_known_words: int = MAX_VECTOR_WORDS,
 ) -> Tokenizer:
     """Makes a tokenizer for the words of `texts` and the most frequent of `known_words`.
 

@@ -1,0 +1,221 @@
+"""The recipe behind `emotion-keras train`."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import keras
+import numpy as np
+
+from emotion_keras.classifier.starting import new_network, vocabulary_and_channels
+from emotion_keras.classifier.text_classifier import TextClassifier
+from emotion_keras.data.labelled import LabelledTexts
+from emotion_keras.data.lexicon import read_lexicon
+from emotion_keras.data.vectors import VectorSource
+from emotion_keras.errors import InputError
+from emotion_keras.evaluation.metrics import measure
+from emotion_keras.evaluation.thresholds import Metric, check_metric
+from emotion_keras.runtime import store
+from emotion_keras.runtime.results import decide
+from emotion_keras.text.rules import token_rules
+from emotion_keras.text.vocabulary import MAX_VECTOR_WORDS
+from emotion_keras.training.callbacks import LinearDecay, ShowProgress
+from emotion_keras.training.choosing import best_preset
+from emotion_keras.training.inputs import read_splits, read_texts
+from emotion_keras.training.teaching import self_train
+from emotion_keras.training.variants import ensemble, set_lexicon, with_lexicon_boost
+
+logger = logging.getLogger(__name__)
+
+FilePath = str | os.PathLike[str]
+LexiconMode = Literal["nrc1", "nrc2"]
+
+
+def train(
+    path: FilePath,
+    output: FilePath | None = None,
+    *,
+    validation: FilePath | None = None,
+    text_column: str | None = None,
+    labels: Sequence[str] | None = None,
+    label_column: str | None = None,
+    encoding: str | None = None,
+    start_from: store.ModelSource | None = None,
+    architecture: str | None = None,
+    vectors: Sequence[VectorSource] = (),
+    emoji: str | None = None,
+    attention: bool = True,
+    lexicon: FilePath | None = None,
+    lexicon_mode: LexiconMode = "nrc2",
+    pretrain: FilePath | None = None,
+    synth: FilePath | None = None,
+    ensemble_size: int = 1,
+    metric: Metric = "f1",
+    epochs: int | None = None,
+    seed: int = 0,
+    command: str = "",
+) -> TextClassifier:
+    """Trains on a labelled file, and saves the model as a folder if `output` is given.
+
+    Args:
+        validation: A labelled file for the thresholds and for stopping. By default a tenth of
+            the rows is held out.
+        start_from: A preset or a model folder to fine-tune. With neither this nor an option that
+            shapes a new network, training starts from the preset that knows the most of the words.
+        architecture: Trains `attnconvnet` or `mvcnn` from scratch.
+        vectors: Word vectors for a new network.
+        emoji: The language in which a new network reads emoji out, `en` by default, or `off`.
+        attention: False leaves the attention layers out of a new AttnConvnet.
+        lexicon: A file of words and their labels.
+        lexicon_mode: `nrc2` raises logits at prediction; `nrc1` feeds counts to a new AttnConvnet.
+        pretrain: Unlabelled texts on which a new MVCNN first learns to predict words.
+        synth: Unlabelled texts that the trained model labels and is then fine-tuned on.
+        ensemble_size: Trains this many seeds and joins them as one model.
+        epochs: Trains exactly this long, with a falling learning rate, instead of stopping early.
+        command: Recorded on the model's card.
+    """
+    check_metric(metric)
+    if output is not None:
+        store.check_replaceable(Path(output))
+    settings = _network_settings(attention, lexicon_mode if lexicon else None)
+    is_new = bool(architecture or vectors or emoji or settings or pretrain)
+    _check_options(is_new, start_from, architecture, settings, pretrain, ensemble_size, epochs)
+
+    rows, held = read_splits(
+        path,
+        validation,
+        text_column=text_column,
+        labels=labels,
+        label_column=label_column,
+        encoding=encoding,
+    )
+    word_list = read_lexicon(lexicon, rows.labels) if lexicon else None
+    pretraining_texts = read_texts(pretrain, encoding) if pretrain else None
+    synth_texts = read_texts(synth, encoding) if synth else None
+    texts = rows.texts + (word_list.vocabulary_texts() if word_list else [])
+
+    if not is_new and start_from is None:
+        start_from = best_preset(rows.texts)
+    if start_from is None:
+        architecture = architecture or "attnconvnet"
+        logger.info("Training %s from scratch.", architecture)
+        rules = token_rules(emoji_language=None if emoji == "off" else emoji or "en")
+        tokenizer, channels = vocabulary_and_channels(texts, rules, vectors, MAX_VECTOR_WORDS)
+
+        def start() -> TextClassifier:
+            network = new_network(architecture, tokenizer, len(rows.labels), channels, **settings)
+            return TextClassifier(tokenizer, network, rows.labels, rows.single_label)
+
+    else:
+        logger.info("Starting from %s.", start_from)
+        rows, held = (_in_order_of(start_from, split) for split in (rows, held))
+
+        def start() -> TextClassifier:
+            return TextClassifier.from_preset(
+                start_from, rows.labels, single_label=rows.single_label, texts=texts
+            )
+
+    members = []
+    for number in range(ensemble_size):
+        if ensemble_size > 1:
+            logger.info("Model %d of %d.", number + 1, ensemble_size)
+        keras.utils.set_random_seed(seed + number)
+        model = start()
+        if word_list and lexicon_mode == "nrc1":
+            set_lexicon(model, word_list)
+        if pretraining_texts:
+            from emotion_keras.training.pretraining import pretrain as pretrain_network
+
+            pretrain_network(model, pretraining_texts)
+        fit_rows(model, rows, held, metric, epochs)
+        if synth_texts:
+            logger.info(
+                "Fine-tuning on %s texts that the model labels itself.", f"{len(synth_texts):,}"
+            )
+            self_train(
+                model, synth_texts, rows.texts, rows.targets, verbose=0, callbacks=[ShowProgress()]
+            )
+        members.append(model)
+
+    model = ensemble(members) if ensemble_size > 1 else model
+    if word_list and lexicon_mode == "nrc2":
+        model = with_lexicon_boost(model, word_list)
+    model.tune_thresholds(held.texts, held.targets, metric)
+    for source in filter(None, [path, pretrain, synth, *vectors]):
+        if isinstance(source, str | os.PathLike):
+            model.add_data_source(Path(source).name, terms="Supplied by whoever trained the model.")
+    figures = measure_rows(model, held)
+    model.card = dataclasses.replace(model.card, metrics={"validation": figures}, command=command)
+    logger.info("Validation: Jaccard %.3f, macro F1 %.3f.", figures["jaccard"], figures["macro_f1"])
+    if output is not None:
+        model.save_to_preset(output)
+    return model
+
+
+def fit_rows(
+    model: TextClassifier,
+    rows: LabelledTexts,
+    held: LabelledTexts,
+    metric: Metric,
+    epochs: int | None,
+) -> None:
+    """Fits for `epochs` with a falling learning rate, or else until `metric` stops rising."""
+    model.fit(
+        rows.texts,
+        rows.targets,
+        batch_size=int(np.clip(2 ** round(np.log2(len(rows.texts) ** 0.5 / 1.5)), 16, 512)),
+        epochs=epochs,
+        validation_data=(held.texts, held.targets),
+        metric=metric,
+        callbacks=[ShowProgress(), *([LinearDecay()] if epochs else [])],
+        verbose=0,
+    )
+
+
+def measure_rows(model: TextClassifier, rows: LabelledTexts) -> dict[str, Any]:
+    return measure(
+        rows.targets, decide(model.predict(rows.texts, verbose=0), model.card), model.labels
+    )
+
+
+def _network_settings(attention: bool, lexicon_mode: str | None) -> dict[str, Any]:
+    if lexicon_mode not in (None, "nrc1", "nrc2"):
+        raise InputError(f"There is no lexicon mode {lexicon_mode!r}. Choose nrc1 or nrc2.")
+    settings: dict[str, Any] = {} if attention else {"num_layers": 0}
+    return settings | ({"lexicon_features": True} if lexicon_mode == "nrc1" else {})
+
+
+def _check_options(
+    is_new: bool,
+    start_from: store.ModelSource | None,
+    architecture: str | None,
+    settings: dict[str, Any],
+    pretrain: FilePath | None,
+    ensemble_size: int,
+    epochs: int | None,
+) -> None:
+    if is_new and start_from is not None:
+        raise InputError(
+            "--from keeps a model's network, so it cannot go with --architecture, --vectors, "
+            "--emoji, --no-attention, --pretrain or nrc1. Leave out one or the other."
+        )
+    if settings and architecture == "mvcnn":
+        raise InputError(
+            "--no-attention and nrc1 are options of attnconvnet. Leave them out for mvcnn."
+        )
+    if pretrain and architecture != "mvcnn":
+        raise InputError("--pretrain is an option of mvcnn. Add --architecture mvcnn.")
+    if ensemble_size < 1 or (epochs is not None and epochs < 1):
+        raise InputError("The ensemble's size and the number of epochs are each at least 1.")
+
+
+def _in_order_of(model: store.ModelSource, rows: LabelledTexts) -> LabelledTexts:
+    """Puts the labels in the model's order if they are its own, so that it keeps its heads."""
+    labels = store.read_card(store.locate(model)).labels
+    if sorted(labels) != sorted(rows.labels):
+        return rows
+    columns = [rows.labels.index(label) for label in labels]
+    return dataclasses.replace(rows, targets=rows.targets[:, columns], labels=labels)
