@@ -124,7 +124,8 @@ def _entries(
         return
     if len(textual) != 2 or len(columns) > 3:
         raise InputError(
-            f"{path} is in no known layout. Expected rows of word and label, with or without a 0 or 1."
+            f"{path} is in no known layout. Expected rows of word and label, "
+            "with or without a 0 or 1."
         )
     word, label = sorted(textual, key=lambda column: sum(map(has_label, columns[column])))
     flag = (

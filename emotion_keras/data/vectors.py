@@ -1,12 +1,13 @@
 """Word vectors: reading them, and matching them to a tokenizer."""
 
+import codecs
 import json
 import lzma
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -93,17 +94,45 @@ def learn_vectors(
 
 def _read_file(path: Path) -> WordVectors:
     import smart_open
-    from gensim.models import KeyedVectors
 
     with smart_open.open(path, "rb") as file:
         first, second = file.readline(1 << 16), file.readline(1 << 16)
-    if not first:
-        raise ValueError("it is empty")
-    has_header = re.fullmatch(rb"\d+ \d+\s*", first) is not None
-    binary = has_header and re.fullmatch(rb"\S+( [-+.\deE]+)+\s*", second) is None
-    vectors = KeyedVectors.load_word2vec_format(
-        str(path), binary=binary, no_header=not has_header, unicode_errors="replace"
+    header = re.fullmatch(rb"(\d+) \d+\s*", first.removeprefix(codecs.BOM_UTF8))
+    if header and not re.fullmatch(rb"[^ ]+( [-+.\deE]+)+\s*", second):
+        return _read_binary(path)
+    with smart_open.open(path, "rb") as file:
+        vectors = _read_text(file, second if header else first, skip_rows=int(bool(header)))
+    if header and len(vectors.words) != int(header[1]):
+        raise ValueError(f"it has {len(vectors.words)} rows where its header says {int(header[1])}")
+    return vectors
+
+
+def _read_text(file: IO[bytes], sample_row: bytes, skip_rows: int) -> WordVectors:
+    """Reads with Arrow, which is far faster than gensim and refuses a row of the wrong width."""
+    import pyarrow.csv
+
+    numbers = [f"f{column + 1}" for column in range(sample_row.rstrip().count(b" "))]
+    if not numbers:
+        raise ValueError("its first row is not a word followed by numbers")
+    table = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(
+            skip_rows=skip_rows, autogenerate_column_names=True, block_size=1 << 24
+        ),
+        pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
+        pyarrow.csv.ConvertOptions(
+            column_types={"f0": pyarrow.binary(), **dict.fromkeys(numbers, pyarrow.float32())},
+            include_columns=["f0", *numbers],
+        ),
     )
+    words = [word.decode(errors="replace") for word in table["f0"].to_pylist()]
+    return WordVectors(words, np.stack([table[name].to_numpy() for name in numbers]).T)
+
+
+def _read_binary(path: Path) -> WordVectors:
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors.load_word2vec_format(str(path), binary=True, unicode_errors="replace")
     words = list(vectors.key_to_index)  # A word that the file repeats counts once.
     return WordVectors(words, vectors.vectors[: len(words)])
 

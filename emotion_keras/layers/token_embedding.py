@@ -117,8 +117,9 @@ class TokenEmbedding(keras.layers.Layer):
         }
 
 
-def _gather(table: Tensor, ids: Tensor) -> Tensor:
-    return ops.take(table, ops.cast(ids, "int32"), axis=0)
+def _gather(table: keras.Variable, ids: Tensor) -> Tensor:
+    # Given the variable rather than its value, TensorFlow would copy the table at every step.
+    return ops.take(table.value, ops.cast(ids, "int32"), axis=0)
 
 
 def _to_int8(vectors: Tensor) -> tuple[Tensor, Tensor]:
