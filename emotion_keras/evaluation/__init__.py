@@ -1,1 +1,1 @@
-"""Metrics and decision thresholds."""
+"""Metrics, their intervals, decision thresholds and calibration."""
