@@ -1,0 +1,1 @@
+"""Serving an exported SavedModel, and the client that calls it."""
