@@ -16,7 +16,7 @@ _MODULES = {
     "InputError": "errors",
     "MVCNN": "networks.mvcnn",
     "Predictor": "runtime.predictor",
-    "Report": "analysis.reporting",
+    "Report": "analysis.findings",
     "ServingError": "serving.client",
     "TextClassifier": "classifier.text_classifier",
     "Tokenizer": "text.tokenizer",

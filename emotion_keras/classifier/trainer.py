@@ -76,6 +76,10 @@ class TextTrainer(keras.Model):
             config["metrics"] = "auto"
         return config
 
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        self.optimizer.build(self.trainable_variables)  # So that its saved state can be loaded.
+
     def fit(
         self,
         x: Any = None,

@@ -40,6 +40,8 @@ def main(arguments: list[str] | None = None) -> int:
     """Runs the command line and returns its exit status."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    for chatty in ("tensorflow", "absl"):
+        logging.getLogger(chatty).addFilter(lambda record: record.levelno >= logging.ERROR)
     notices = logging.getLogger("emotion_keras")
     notices.handlers = [logging.StreamHandler(sys.stderr)]
     notices.setLevel(logging.INFO)

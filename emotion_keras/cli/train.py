@@ -7,6 +7,7 @@ import typer
 from emotion_keras.cli import options
 
 Option = typer.Option
+_PATHS = {"file", "output", "validation", "start_from", "vectors", "lexicon", "pretrain", "synth"}
 
 
 def command(
@@ -95,8 +96,7 @@ def _without_folders(context: typer.Context) -> str:
         if given is False:
             words.append(parameter.secondary_opts[0])
             continue
-        is_path = parameter.type.name == "path" or parameter.name == "start_from"
         for value in given if isinstance(given, list | tuple) else [given]:
             words += [name for name in parameter.opts[:1] if name.startswith("-")]
-            words.append(Path(value).name if is_path else str(value))
+            words.append(Path(value).name if parameter.name in _PATHS else str(value))
     return shlex.join(words)

@@ -101,17 +101,17 @@ def train(
         start_from = best_preset(rows.texts)
     if start_from is None:
         architecture = architecture or "attnconvnet"
-        logger.info("Training %s from scratch.", architecture)
         rules = token_rules(emoji_language=None if emoji == "off" else emoji or "en")
         tokenizer, channels = vocabulary_and_channels(texts, rules, vectors, MAX_VECTOR_WORDS)
+        logger.info("Training %s from scratch.", architecture)
 
         def start() -> TextClassifier:
             network = new_network(architecture, tokenizer, len(rows.labels), channels, **settings)
             return TextClassifier(tokenizer, network, rows.labels, rows.single_label)
 
     else:
-        logger.info("Starting from %s.", start_from)
         rows, held = (_in_order_of(start_from, split) for split in (rows, held))
+        logger.info("Starting from %s.", start_from)
 
         def start() -> TextClassifier:
             return TextClassifier.from_preset(
