@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,6 +21,7 @@ _TEXT_NAMES = (
     | {"utterance", "verbatim", "selftext", "texto", "comentario", "mensaje", "tuit"},
 )
 _SAMPLE_ROWS = 1_000
+_SAMPLE_CELLS = 50_000
 
 
 def fold(name: str) -> str:
@@ -64,8 +66,8 @@ def find_text_column(sample: pa.RecordBatch, free_text: Sequence[str], file_name
     columns = [index for index, name in enumerate(names) if name not in results]
     if len(columns) == 1:
         return columns[0]
-    words = {index: _words_per_cell(sample.column(index)[:_SAMPLE_ROWS]) for index in columns}
-    prose = [index for index in columns if (words[index] or 0) >= 2.5]
+    words = dict(enumerate(_words_per_cell(sample.columns)))
+    prose = {index for index in columns if (words[index] or 0) >= 2.5}
 
     def preferring_prose(group: list[int]) -> list[int]:
         return [index for index in group if index in prose] or group
@@ -77,7 +79,7 @@ def find_text_column(sample: pa.RecordBatch, free_text: Sequence[str], file_name
         if rank == len(_TEXT_NAMES) - 1:
             group = [i for i in group if words[i] is None or i in prose or (words[i] and not prose)]
         groups.append(group)
-    groups += [prose, [index for index in columns if words[index]]]
+    groups += [sorted(prose), [index for index in columns if words[index]]]
 
     candidates = preferring_prose(next((group for group in groups if group), []))
     if len(candidates) == 1:
@@ -102,14 +104,20 @@ def _letters(name: str) -> str:
     return re.sub(r"[\s_]", "", fold(name))
 
 
-def _words_per_cell(column: pa.Array) -> float | None:
-    """The mean over the filled cells, where ids, links, dates and JSON have no words."""
-    cells = pc.utf8_trim_whitespace(as_text(column).drop_null())
-    cells = pc.utf8_slice_codeunits(cells.filter(pc.not_equal(cells, "")), 0, 500)
-    if not len(cells):
-        return None
+def _words_per_cell(columns: list[pa.Array]) -> list[float | None]:
+    """Each column's mean over its filled cells, where ids, links, dates and JSON have no words."""
+    rows = min(_SAMPLE_ROWS, len(columns[0]), max(_SAMPLE_CELLS // len(columns), 20))
+    # All columns in one call, because the patterns take longer to compile than to run.
+    cells = pa.concat_arrays([as_text(column[:rows]) for column in columns]).fill_null("")
+    cells = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(cells), 0, 500)
     data = r'^[\[{]\s*["{\[\]}\d]|^\S*[\d/_]\S*$|^.{0,20}\d\d:\d\d:\d\d.{0,12}$|^(?i:true|false)$'
     # Scripts without spaces count a word for each character.
     word = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\p{L}\p{So}][\p{L}\p{M}'’]*"
-    counts = pc.count_substring_regex(cells, word)
-    return pc.mean(pc.if_else(pc.match_substring_regex(cells, data), 0, counts)).as_py()
+    counts = pc.if_else(
+        pc.match_substring_regex(cells, data), 0, pc.count_substring_regex(cells, word)
+    )
+    words, filled = (
+        np.asarray(values).reshape(len(columns), rows).sum(axis=1)
+        for values in (counts, pc.not_equal(cells, ""))
+    )
+    return [total / count if count else None for total, count in zip(words, filled, strict=True)]

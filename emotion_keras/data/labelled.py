@@ -31,7 +31,9 @@ _LABEL_NAMES = {"label", "labels", "emotion", "emotions"}
 _WEAK_LABEL_NAMES = {"class", "category", "categories", "sentiment", "tag", "tags", "target"} | {
     "topic", "intent", "polarity", "etiqueta",
 }  # fmt: skip
-_NOT_A_LABEL = re.compile(r"|#|index|unnamed: \d+|(.*[\s_.])?(id|count)|is_.*|__.*")
+_NOT_A_LABEL = re.compile(
+    r"|#|index|unnamed: \d+|(.*[\s_.])?(id|count)|is_(retweet|quote|reply).*|__.*"
+)
 
 
 @dataclass

@@ -144,6 +144,8 @@ def open_table(
 
 def texts_in(column: pa.Array, name: str) -> pa.Array:
     """A column as strings to score. Reddit's stand-ins for deleted posts become null."""
+    if column.type in (pa.binary(), pa.large_binary()):
+        column = pa.array([(cell or b"").decode(errors="replace") for cell in column.to_pylist()])
     texts = as_text(column)
     if fold(name) in _REDDIT_COLUMNS:
         return pc.if_else(pc.is_in(texts, pa.array(["[deleted]", "[removed]"])), None, texts)

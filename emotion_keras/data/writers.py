@@ -1,7 +1,7 @@
 """Writes rows as CSV, TSV, JSON Lines, Parquet or xlsx. No text ever becomes a formula."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -79,7 +79,7 @@ def parquet_writer(path: Path, schema: pa.Schema) -> Iterator[Write]:
         yield lambda batch: writer.write_batch(pa.record_batch(batch.columns, schema=schema))
 
 
-def check_fits_sheet(batches: Iterator[pa.RecordBatch], name: str) -> None:
+def check_fits_sheet(batches: Iterable[pa.RecordBatch], name: str) -> None:
     """Refuses rows that a sheet would cut off."""
     fix = "Write .csv or .parquet instead."
     rows = 0

@@ -116,6 +116,8 @@ def print_predictions(texts: Sequence[str], predictor: Predictor, destination: D
     """Writes the results for a few texts that come from no file."""
     column = pa.array(texts, pa.string())
     rows = predictor.predict_table(column).add_column(0, "text", column)
+    if destination.format == "xlsx":
+        check_fits_sheet(rows.to_batches(), "The input")
     with destination.open(rows.schema, text_index=0) as out:
         for batch in rows.to_batches():
             out.write(batch)

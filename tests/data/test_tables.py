@@ -333,6 +333,9 @@ def test_x_archive(opened):
     posts = [{"tweet": {"id_str": "1", "full_text": "hello"}}]
     table = opened(f"window.YTD.tweets.part0 = {json.dumps(posts, indent=2)}", "tweets.js")
     assert rows_of(table) == [["1", "hello"]]
+    notes = [{"noteTweet": {"noteTweetId": "2", "core": {"text": "at length"}}}]
+    table = opened(f"window.YTD.note_tweet.part0 = {json.dumps(notes)}", "note-tweet.js")
+    assert texts_of(table) == ["at length"]
 
 
 def test_reddit_dump_with_a_long_window(opened):
@@ -354,6 +357,11 @@ def test_parquet_keeps_its_types(tmp_path):
     table = open_table(tmp_path / "in.parquet")
     assert pa.Table.from_batches(table.batches()).equals(written)
     assert texts_of(table) == ["a", ""]
+
+
+def test_a_column_of_bytes_is_read_as_utf8(tmp_path):
+    pq.write_table(pa.table({"text": ["é".encode(), b"bad \xff", None]}), tmp_path / "in.parquet")
+    assert texts_of(open_table(tmp_path / "in.parquet")) == ["é", "bad \ufffd", ""]
 
 
 def test_workbook_with_a_cover_sheet_and_a_title(tmp_path):
