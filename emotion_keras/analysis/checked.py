@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from emotion_keras.analysis.scored import Data, Results, open_data
 from emotion_keras.data.cells import as_text
 from emotion_keras.data.columns import find_column, fold, listing
-from emotion_keras.data.labelled import _flag
+from emotion_keras.data.labelled import parse_flag
 from emotion_keras.data.tables import Table
 from emotion_keras.errors import InputError
 from emotion_keras.evaluation.correction import corrected_share
@@ -191,7 +191,7 @@ class Checks:
 def _read_column(cells: pa.Array, numbers: np.ndarray, label: str, name: str) -> np.ndarray:
     encoded = pc.utf8_trim_whitespace(as_text(cells)).fill_null("").dictionary_encode()
     cell_values, indices = encoded.dictionary.to_pylist(), np.asarray(encoded.indices)
-    flags = [_flag(value) if value else np.nan for value in cell_values]
+    flags = [parse_flag(value) if value else np.nan for value in cell_values]
     if None in flags:
         unknown = flags.index(None)
         raise InputError(

@@ -185,7 +185,8 @@ def _values(column: pa.Array) -> list[str]:
     return column.dictionary.to_pylist()
 
 
-def _flag(cell: str) -> int | None:
+def parse_flag(cell: str) -> int | None:
+    """1 or 0 for each way of typing yes or no, and None for anything else."""
     cell = fold(cell).removesuffix(".")
     try:
         return {0.0: 0, 1.0: 1}.get(float(cell.replace(",", ".")))
@@ -198,7 +199,7 @@ def _is_mostly_flags(column: pa.Array) -> bool:
     values = _values(column)
     counts = np.bincount(column.indices, minlength=len(values))
     filled = np.array([bool(value.strip()) for value in values])
-    flags = np.array([_flag(value) is not None for value in values])
+    flags = np.array([parse_flag(value) is not None for value in values])
     return 2 * counts[filled & flags].sum() >= counts[filled].sum()
 
 
@@ -217,7 +218,7 @@ def _refusal(file_name: str, rows: np.ndarray, column_name: str) -> _Refuse:
 
 def _read_flags(column: pa.Array, refuse: _Refuse) -> np.ndarray:
     values = _values(column)
-    flags = [_flag(value) for value in values]
+    flags = [parse_flag(value) for value in values]
     if None in flags:
         unknown = flags.index(None)
         refuse(

@@ -76,6 +76,8 @@ SAVED_AS = {
     "title": "Weekly export\r\n\r\n" + PLAIN,
     "title named like a column": "Comments,\r\n,\r\n" + PLAIN,
     "captions": "Report:,Mentions\r\nFrom:,2024-01-01\r\n" + PLAIN,
+    "title with a comma": "Export, March\r\n" + PLAIN,
+    "details as wide as the table": "Exported,2024-01-01\r\nBy,Sales\r\n" + PLAIN,
     "blank rows": as_csv([*ROWS[:2], [], ["", ""], ["  "], *ROWS[2:], [], ["", ""]]),
     "code fence": f"```csv\n{PLAIN}```\n",
     "gzip": gzip.compress(PLAIN.encode()),
@@ -181,6 +183,13 @@ def test_first_row_of_a_headerless_file_is_kept(opened, content, texts):
 def test_data_is_not_taken_for_the_header(opened, header):
     table = opened(f"{header}\na,comment,it was rather good\nb,post,it was rather poor\n")
     assert texts_of(table) == ["it was rather good", "it was rather poor"]
+
+
+@pytest.mark.parametrize(
+    "top", ["Type:,Comments\nid,n,text", "Source,Form\n\nid,n,Why?", "Answers,,\nid,n,Why?"]
+)
+def test_titles_above_any_header_are_skipped(opened, top):
+    assert rows_of(opened(f"{top}\n1,2,it was good\n")) == [["1", "2", "it was good"]]
 
 
 def test_survey_header_rows_are_skipped_and_name_the_typed_answer(opened):

@@ -58,29 +58,42 @@ def _has_values(row: list[str]) -> bool:
 
 
 def _is_title(rows: list[list[str]], index: int, text_column: str | None) -> bool:
-    row, filled = rows[index], _filled(rows[index])
-    if filled == 0 or (index == 0 and re.fullmatch(r"```\w*", row[0])):
+    row = rows[index]
+    if not _filled(row) or (index == 0 and re.fullmatch(r"```\w*", row[0])):
         return True
-    named = names_text(row, text_column)
-    if named and filled > 1:
+    if _filled(row) > 2 and names_text(row, text_column):
         return False
-    is_caption = row[0].rstrip().endswith(":") or row[0].startswith("#")
-    for later in range(index + 1, min(len(rows), MAX_TITLE_ROWS + 1)):
-        header, width = rows[later], _filled(rows[later])
-        if width < filled or _has_values(header):
-            continue
-        set_apart = filled <= 2 and (is_caption or _filled(rows[later - 1]) == 0)
-        # The fuller row is data if this one lacks only the name of an index column.
-        lacks_index_name = not row[0].strip() and width == filled + 1
-        if names_text(header, text_column):
-            fuller = width > filled and not (lacks_index_name and filled > 1)
-            is_header = fuller or (set_apart and not named)
-        else:
-            sparse = filled < width and filled <= max(2, width / 2) and not lacks_index_name
-            is_header = sparse and not named and not _is_data(header, rows[later + 1 :])
-        if is_header:
-            return True
-    return False
+    return any(
+        _is_header_under(row, rows, later, text_column)
+        for later in range(index + 1, min(len(rows), MAX_TITLE_ROWS + 1))
+    )
+
+
+def _is_header_under(
+    title: list[str], rows: list[list[str]], index: int, text_column: str | None
+) -> bool:
+    """Whether `rows[index]` makes a better header than a row above it.
+
+    A wrong yes loses rows, so each kind of title asks for its own evidence.
+    """
+    row, below = rows[index], rows[index + 1 :]
+    filled, width = _filled(title), _filled(row)
+    if width < filled or _has_values(row):
+        return False
+    named = names_text(row, text_column)
+    is_caption = title[0].rstrip().endswith(":") or title[0].startswith("#")
+    set_apart = filled <= 2 and (is_caption or not _filled(rows[index - 1]))
+    # A header that lacks only the name of an index column is less full than its data.
+    lacks_index_name = not title[0].strip() and width == filled + 1
+    values_follow = filled <= 2 and any(map(_has_values, below[:1]))
+
+    if names_text(title, text_column):
+        return named and width > filled and (filled == 1 or set_apart) and not lacks_index_name
+    if named:
+        fuller = width > filled and not (lacks_index_name and filled > 1)
+        return fuller or set_apart or values_follow
+    sparse = filled < width and filled <= max(2, width / 2) and not lacks_index_name
+    return (sparse or (set_apart and values_follow and width > 1)) and not _is_data(row, below)
 
 
 def _is_survey_wording(names: list[str], row: list[str]) -> bool:
