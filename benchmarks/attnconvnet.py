@@ -23,7 +23,8 @@ from emotion_keras.text.vocabulary import MAX_VECTOR_WORDS
 from emotion_keras.training.callbacks import LinearDecay
 from emotion_keras.training.inputs import read_texts
 
-EPOCHS, BATCH_SIZE, LEARNING_RATE = 10, 64, 3e-3
+EPOCHS = {"En": 8, "Es": 12}
+BATCH_SIZE, LEARNING_RATE = 64, 3e-3
 MEMBERS = 9
 SYNTH_TEXTS = 30_000
 LEXICONS = {"En": "NRC-Emotion-Lexicon-Wordlevel*", "Es": "Spanish-NRC-EmoLex*"}
@@ -58,7 +59,13 @@ class Language:
     def _vocabulary(self, emoji: bool):
         rules = ek.token_rules(extra=False, emoji_language=self.code.lower() if emoji else None)
         texts = self.train.texts + self.lexicon.vocabulary_texts()
-        return vocabulary_and_channels(texts, rules, self.vector_paths, MAX_VECTOR_WORDS)
+        vectors = list(self.vector_paths)
+        if self.code == "Es":  # spaCy's Spanish words share only 20,000 distinct vectors.
+            vectors.append(ek.learn_vectors(self.pool(), rules, epochs=15))
+        return vocabulary_and_channels(texts, rules, vectors, MAX_VECTOR_WORDS)
+
+    def pool(self) -> list[str]:
+        return read_texts(next((self.data / "unlabelled").glob(f"{self.code.lower()}.txt*")))
 
     def run(self, variant: str, seed: int):
         """Returns dev and test logits with and without nrc2, and the seconds that training took."""
@@ -86,10 +93,9 @@ class Language:
             ek.set_lexicon(model, self.lexicon)
         model.compile(keras.optimizers.Adam(LEARNING_RATE), metrics=[])
         rows = (self.train.texts, self.train.targets)
-        model.fit(*rows, BATCH_SIZE, EPOCHS, verbose=0, callbacks=[LinearDecay()])
+        model.fit(*rows, BATCH_SIZE, EPOCHS[self.code], verbose=0, callbacks=[LinearDecay()])
         if variant == "synth":
-            pool = read_texts(next((self.data / "unlabelled").glob(f"{self.code.lower()}.txt*")))
-            ek.self_train(model, pool[:SYNTH_TEXTS], *rows, verbose=0)
+            ek.self_train(model, self.pool()[:SYNTH_TEXTS], *rows, verbose=0)
         return model, time.perf_counter() - started
 
     def figures(self, logits: np.ndarray) -> list[float]:

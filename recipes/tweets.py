@@ -29,6 +29,7 @@ TEACHERS = 5
 POOL_TEXTS = 200_000
 STUDENT = {"width": 48, "num_layers": 1, "num_filters": 8, "dropout": 0.05, "l2": 1e-4}
 LANGUAGES = {"en": "English", "es": "Spanish"}
+TEACHER_EPOCHS = {"en": 8, "es": 12}
 VECTOR_EPOCHS = {"en": 5, "es": 15}
 
 SEMEVAL = {
@@ -91,7 +92,14 @@ def build(language: str, data: Path, vectors: Path, cache: Path) -> ek.TextClass
 
     members = [untrained(seed) for seed in range(TEACHERS)]
     for member in members:
-        member.fit(train.texts, train.targets, 64, epochs=8, verbose=0, callbacks=[LinearDecay()])
+        member.fit(
+            train.texts,
+            train.targets,
+            64,
+            TEACHER_EPOCHS[language],
+            verbose=0,
+            callbacks=[LinearDecay()],
+        )
         tune("One teacher", member)
     teacher = ek.ensemble(members)
     tune("All teachers", teacher)

@@ -14,6 +14,8 @@ from emotion_keras.networks.lexicon_counts import lexicon_counts, lexicon_layer
 from emotion_keras.networks.network import Network
 from emotion_keras.text.ids import PADDING_ID
 
+_VECTOR_SPREAD = 0.35  # About that of GloVe, which the paper's settings were chosen for.
+
 # The paper gives no filter count or size; those two are ours.
 _PAPER: Mapping[str, Any] = MappingProxyType(
     {
@@ -117,8 +119,7 @@ class AttnConvnet(Network):
     ) -> Self:
         if not channels:
             return cls(vocabulary_size, num_labels, **settings)
-        # Sets of vectors differ tenfold in length, so each is brought to the same scale.
-        table = np.hstack([rows * (0.35 / rows[found].std()) for rows, found in channels])
+        table = np.hstack([_standardised(rows, found) for rows, found in channels])
         network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
         network.embedding.table.assign(table)
         return network
@@ -140,3 +141,10 @@ class AttnConvnet(Network):
     def get_config(self) -> dict[str, Any]:
         names = [*_PAPER, "input_dropout", "head_dropout", "vector_width", "lexicon_features"]
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
+
+
+def _standardised(rows: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Centres the vectors and gives them one length. Long ones, of common words, upset training."""
+    centred = np.where(rows.any(axis=1, keepdims=True), rows - rows[found].mean(axis=0), 0)
+    spread = np.sqrt(np.mean(centred**2, axis=1, keepdims=True))
+    return _VECTOR_SPREAD * centred / np.maximum(spread, 1e-12)

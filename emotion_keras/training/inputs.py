@@ -37,7 +37,8 @@ def read_splits(
         kept, held = hold_out(rows.targets, share)
         return _subset(rows, kept), _subset(rows, held)
 
-    others = read_labelled(validation, **options | {"labels": rows.labels})
+    options["labels"] = rows.labels
+    others = read_labelled(validation, **options)
     if rows.single_label and (others.targets.sum(axis=1) != 1).any():
         raise InputError(
             f"Each row of {path} has one label, but some of {validation} do not. Label both alike."
