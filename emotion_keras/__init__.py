@@ -22,6 +22,8 @@ _MODULES = {
     "Tokenizer": "text.tokenizer",
     "ensemble": "training.variants",
     "evaluate": "analysis.evaluation",
+    "export_web": "export.web",
+    "fill_vectors": "data.mutual_learning",
     "learn_vectors": "data.vectors",
     "list_presets": "runtime.store",
     "predict": "runtime.predictor",

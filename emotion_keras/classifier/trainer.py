@@ -202,6 +202,12 @@ class TextTrainer(keras.Model):
             scores[order] = super().predict(batches, verbose=verbose, callbacks=callbacks)
         return scores
 
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        # Keras averages the devices' shares of the first batch, which fails unless they are equal.
+        if iterator is not None and self.distribute_strategy.num_replicas_in_sync > 1:
+            iterator, data_batch = None, next(iter(iterator.data_adapter.get_tf_dataset()))
+        super()._maybe_symbolic_build(iterator, data_batch)
+
     def _examples(self, source: Any, steps: int | None = None) -> Examples:
         parts = pipeline.collect(source, steps) if pipeline.is_dataset(source) else source
         examples = Examples.read(self.tokenizer, self.labels, *parts)

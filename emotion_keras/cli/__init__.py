@@ -32,7 +32,7 @@ def build_app() -> typer.Typer:
     for found in pkgutil.iter_modules(__path__):
         module = importlib.import_module(f"{__name__}.{found.name}")
         if command := getattr(module, "command", None):
-            app.command(found.name)(command)
+            app.command(found.name.replace("_", "-"))(command)
     return app
 
 

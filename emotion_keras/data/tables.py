@@ -11,7 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emotion_keras.data.cells import as_text, is_string
-from emotion_keras.data.columns import find_column, find_text_column, fold, result_columns
+from emotion_keras.data.columns import (
+    find_column,
+    find_text_column,
+    fold,
+    is_text_name,
+    result_columns,
+)
 from emotion_keras.data.formats import BATCH_ROWS, Rows, delimited, json_records
 from emotion_keras.data.formats.header import Header
 from emotion_keras.data.formats.source import Source
@@ -99,7 +105,13 @@ class Table:
         """Outside a terminal, speaks only where there was a real choice."""
         if self._joins_title:
             logger.info(f"{self.source.name}: the text is 'title' followed by 'selftext'.")
-        elif len(self.columns) > 1 and (sys.stderr.isatty() or fold(self.text_column) != "text"):
+        elif len(self.columns) == 1:
+            if self.has_header and not is_text_name(self.text_column):
+                logger.info(
+                    f"{self.source.name}: taking the first row, {self.text_column!r}, as the "
+                    "column's name. If it is a text, put a row with the word text above it."
+                )
+        elif sys.stderr.isatty() or fold(self.text_column) != "text":
             logger.info(f"{self.source.name}: the text is in column {self.text_column!r}.")
 
 
