@@ -10,6 +10,7 @@ from emotion_keras.export import litert
 from emotion_keras.export.pruning import Pruner
 from emotion_keras.networks.ensemble import Ensemble
 from emotion_keras.networks.lexicon_boost import LexiconBoost
+from emotion_keras.runtime.store import read_lite_model
 
 
 def scores(model_file, texts):
@@ -104,3 +105,7 @@ def test_mistakes_are_refused(name, options, message, classifier, tmp_path):
         classifier.export(tmp_path / name, format="litert", **options)
 
     assert not (tmp_path / name).exists()
+
+
+def test_the_default_preset_fits_in_five_megabytes():
+    assert len(read_lite_model("tweets-en").to_bytes()) <= 5_000_000
