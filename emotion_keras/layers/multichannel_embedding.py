@@ -8,7 +8,7 @@ from keras import ops
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.token_embedding import TokenEmbedding
 
-_SPREAD = 0.2  # The root mean square of every channel's starting values.
+_SPREAD = 0.15  # The root mean square of every channel's starting values.
 
 
 @keras.saving.register_keras_serializable(package="emotion_keras")

@@ -6,7 +6,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from emotion_keras.data.mutual_learning import Channel, fill_channels
 from emotion_keras.layers.dynamic_k_max_pooling import DynamicKMaxPooling
 from emotion_keras.layers.fixed_point import to_fixed_point
 from emotion_keras.layers.multichannel_embedding import MultichannelEmbedding
@@ -34,7 +33,7 @@ class MVCNN(Network):
         num_filters: Filters of each size, in each layer.
         k_top: How many values of each map the top layer keeps.
         dropout: The rate for the hidden layer's output.
-        input_dropout: The rate for the word vectors.
+        input_dropout: The rate at which a word loses its whole vector in one channel.
         l2: The weight of half the sum of every weight matrix's squares in the loss.
     """
 
@@ -51,7 +50,7 @@ class MVCNN(Network):
         num_filters: int = _PAPER["num_filters"],
         k_top: int = _PAPER["k_top"],
         dropout: float = 0.2,
-        input_dropout: float = 0.4,
+        input_dropout: float = 0.2,
         l2: float = 1e-4,
         **kwargs: Any,
     ) -> None:
@@ -73,7 +72,9 @@ class MVCNN(Network):
         self.embedding = MultichannelEmbedding(
             vocabulary_size, num_channels, width, self.int8, name="embedding", **policy
         )
-        self.drop_input = keras.layers.Dropout(input_dropout, name="input_dropout", **policy)
+        self.drop_input = keras.layers.Dropout(
+            input_dropout, noise_shape=(None, None, None, 1), name="input_dropout", **policy
+        )
         self.convolutions = [
             VariableSizeConvolution(
                 filter_sizes,
@@ -99,7 +100,7 @@ class MVCNN(Network):
         cls,
         vocabulary_size: int,
         num_labels: int,
-        channels: Sequence[Channel],
+        channels: Sequence[tuple[np.ndarray, np.ndarray]],
         mutual_learning: bool = True,
         **settings: Any,
     ) -> Self:
@@ -114,7 +115,11 @@ class MVCNN(Network):
         # A word that no set has keeps the row that it came with, such as the mean of its pieces.
         nowhere = ~np.any([found for _, found in channels], axis=0)
         guessed = [nowhere & rows.any(axis=1) for rows, _ in channels]
+        channels = [(_unit_length(rows), found) for rows, found in channels]
         if mutual_learning:
+            # Imported here so that the network itself needs only Keras.
+            from emotion_keras.data.mutual_learning import fill_channels
+
             channels = fill_channels(channels)
         network = cls(vocabulary_size, num_labels, len(channels), **settings)
         network.embedding.assign_channels(
@@ -123,7 +128,7 @@ class MVCNN(Network):
         return network
 
     def default_optimizer(self) -> keras.optimizers.Optimizer:
-        return SparseAdagrad(0.02, initial_accumulator_value=1e-4)
+        return SparseAdagrad(0.04, initial_accumulator_value=1e-5)
 
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
         sentences = self.drop(self.sentence_vectors(ids, training), training=training)
@@ -147,3 +152,8 @@ class MVCNN(Network):
     def get_config(self) -> dict[str, Any]:
         names = ["num_channels", *_PAPER, "dropout", "input_dropout", "l2"]
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
+
+
+def _unit_length(rows: np.ndarray) -> np.ndarray:
+    """A vector's length mostly tells its word's frequency, and differently in each set."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)

@@ -255,6 +255,18 @@ def test_a_text_scores_the_same_alone_in_a_batch_and_in_litert(trained, folder, 
     np.testing.assert_allclose(lite, together, atol=1e-5)
 
 
+def test_saved_model_scores_as_keras_does(trained, awkward_texts, tmp_path):
+    import tensorflow as tf
+
+    trained.export(tmp_path / "served")
+    saved = tf.saved_model.load(next(tmp_path.glob("**/saved_model.pb")).parent)
+
+    outputs = saved.signatures["serving_default"](tf.constant(awkward_texts))
+
+    scores = np.column_stack([outputs[f"score_{label}"] for label in trained.labels])
+    np.testing.assert_allclose(scores, trained.predict(awkward_texts, verbose=0), atol=1e-5)
+
+
 def test_a_saved_folder_takes_new_words_and_labels(trained, folder):
     texts = ["furiousstorm furiousstorm", "cheerful"]
 
