@@ -173,7 +173,9 @@ class Checks:
 
     def _compare(self, rows: np.ndarray, texts: pa.Array, originals: pa.Array) -> None:
         ours, theirs = (
-            pc.utf8_lower(pc.replace_substring_regex(column, _FRAGILE, ""))
+            pc.utf8_lower(
+                pc.replace_substring_regex(pc.utf8_normalize(column, "NFC"), _FRAGILE, "")
+            )
             for column in (texts, originals)
         )
         same = np.asarray(

@@ -93,7 +93,9 @@ class Report:
     def plot_cooccurrence(self) -> "Figure":
         from emotion_keras.analysis import plots
 
-        return plots.cooccurrence(self._overlap())
+        if (overlap := self._overlap()).empty:
+            raise InputError("No text has a label, so there is nothing to plot.")
+        return plots.cooccurrence(overlap)
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the figures as plain values, ready for JSON."""

@@ -121,7 +121,7 @@ def _bars(axes: Axes, table: pd.DataFrame) -> None:
 
 
 def _in_percent(axis: Any) -> None:
-    axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%")
 
 

@@ -15,7 +15,7 @@ from emotion_keras.analysis.checked import Checks
 from emotion_keras.analysis.dates import DateOrder, Period, Timeline
 from emotion_keras.analysis.findings import Report
 from emotion_keras.analysis.pages import check_output, describe_model
-from emotion_keras.analysis.scored import Data, Model, Results, ScoredRows, open_data
+from emotion_keras.analysis.scored import STATUSES, Data, Model, Results, ScoredRows, open_data
 from emotion_keras.analysis.streams import Reservoir, Tally, shares_by_key
 from emotion_keras.analysis.words import example_texts, marking_words
 from emotion_keras.data.cells import as_text
@@ -92,7 +92,7 @@ class _Totals:
         self.by, self.time = (
             None if name is None else find_column(columns, name, source.name) for name in (by, time)
         )
-        self.statuses = Counter(dict.fromkeys(("ok", "truncated", "empty", "unfamiliar"), 0))
+        self.statuses = Counter(dict.fromkeys(STATUSES, 0))
         self.counted = 0
         self.score_sums = np.zeros(len(labels))
         self.together = np.zeros((len(labels), len(labels)), np.int64)
@@ -212,7 +212,7 @@ class _Totals:
 
     def _add_to_groups(self, cells: pa.Array, given: np.ndarray) -> None:
         names = pc.utf8_trim_whitespace(as_text(cells)).fill_null("")
-        self.groups.add([names.to_pandas().array], given)
+        self.groups.add([names.to_numpy(zero_copy_only=False)], given)
         self._limit_groups(self.groups.known_keys)
 
     def _limit_groups(self, groups: int) -> None:

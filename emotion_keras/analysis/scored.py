@@ -20,7 +20,7 @@ from emotion_keras.data.tables import Table, open_table
 from emotion_keras.errors import InputError
 from emotion_keras.progress import progress_bar
 from emotion_keras.runtime.predictor import Predictor
-from emotion_keras.runtime.results import OK, PREDICTED, SCORE_PREFIX, TEXT_STATUS, TRUNCATED
+from emotion_keras.runtime.results import EMPTY, OK, PREDICTED, SCORE_PREFIX, TEXT_STATUS, TRUNCATED
 from emotion_keras.runtime.store import DEFAULT_MODEL, ModelSource, list_presets
 from emotion_keras.text.strings import as_strings
 
@@ -29,8 +29,8 @@ logger = logging.getLogger(__name__)
 Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Model = ModelSource | Predictor
 
-# A row of any other status counts in no rate.
-COUNTED = (OK, TRUNCATED)
+COUNTED = (OK, TRUNCATED)  # A row of any other status counts in no rate.
+STATUSES = (*COUNTED, EMPTY, "unfamiliar")
 _PROBE_ROWS = 100
 _SAME_SCORE = 0.006  # Leaves room for scores that a spreadsheet cut to two decimals.
 
@@ -50,9 +50,7 @@ class Results:
             return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
         scores = [_read_scores(column(SCORE_PREFIX + label), label, name) for label in labels]
-        status = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(column(TEXT_STATUS))))
-        if not pc.all(pc.not_equal(status.fill_null(""), ""), min_count=0).as_py():
-            raise InputError(f"{name} has a row with no {TEXT_STATUS}. Score it again.")
+        status = _read_status(column(TEXT_STATUS), name)
         return cls(np.column_stack(scores), _read_given(column(PREDICTED), labels, name), status)
 
     @cached_property
@@ -161,20 +159,28 @@ def _as_arrow(column: pd.Series) -> pa.Array:
 
 def _read_scores(cells: pa.Array, label: str, name: str) -> np.ndarray:
     try:
-        try:
-            numbers = cells.cast(pa.float32())
-        except pa.ArrowException:
-            # A score is below 2, so a comma in it can only be a decimal one.
-            numbers = pc.replace_substring(pc.utf8_trim_whitespace(as_text(cells)), ",", ".")
-        scores = numbers.cast(pa.float32()).to_numpy(zero_copy_only=False)
-        if ((scores >= 0) & (scores <= 1)).all():
-            return scores
-    except pa.ArrowInvalid:
-        pass
-    raise InputError(
-        f"{name} has a cell in {SCORE_PREFIX + label!r} that is not a score from 0 to 1. "
-        "Score it again."
-    )
+        scores = cells.cast(pa.float32()).to_numpy(zero_copy_only=False)
+    except pa.ArrowException:
+        # A score is below 2, so a comma in it can only be a decimal one.
+        text = pc.replace_substring(as_text(cells), ",", ".").to_pandas()
+        scores = pd.to_numeric(text, errors="coerce").to_numpy(np.float32, na_value=np.nan)
+    if not (valid := (scores >= 0) & (scores <= 1)).all():
+        cell = as_text(cells)[valid.argmin()].as_py() or ""
+        raise InputError(
+            f"{name} has {cell[:60]!r} under {SCORE_PREFIX + label!r}, which is not a score from "
+            "0 to 1. Remove that row, or score it again."
+        )
+    return scores
+
+
+def _read_status(cells: pa.Array, name: str) -> pa.Array:
+    status = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(cells))).fill_null("")
+    if unknown := [value for value in status.unique().to_pylist() if value not in STATUSES]:
+        raise InputError(
+            f"{name} has {unknown[0][:60]!r} under {TEXT_STATUS!r}, which is not one of "
+            f"{listing(STATUSES)}. Remove that row, or score it again."
+        )
+    return status
 
 
 def _read_given(cells: pa.Array, labels: list[str], name: str) -> np.ndarray:

@@ -111,6 +111,12 @@ def test_plots_show_the_tables(findings):
     assert findings.plot_cooccurrence()._repr_png_().startswith(b"\x89PNG")
 
 
+def test_one_row_with_no_label_makes_a_report(scored):
+    found = report(scored([""], shop=None, day="2026-01-01"), by="shop", time="day")
+    assert found.to_dict()["by_group"][""]["rows"] == 1
+    assert "(blank)" in found.to_html()
+
+
 def test_markup_is_escaped(scored):
     label = "<i>$\\bad{$"
     frame = scored(
@@ -124,8 +130,9 @@ def test_markup_is_escaped(scored):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"score_glad": "high"}, {}, "'score_glad' that is not a score"),
-        ({"score_glad": None}, {}, "'score_glad' that is not a score"),
+        ({"score_glad": "high"}, {}, "'high' under 'score_glad'"),
+        ({"score_glad": None}, {}, "'' under 'score_glad'"),
+        ({"text_status": "fine"}, {}, "'fine' under 'text_status'"),
         ({"predicted": "bored"}, {}, "'bored'"),
         ({"text_status": "empty"}, {}, "no text that the model reads"),
         ({}, {"by": "town"}, "no column 'town'"),
