@@ -6,6 +6,7 @@ It needs only Keras and its back end. It exits with status 1 if a check fails.
 """
 
 import argparse
+import itertools
 import json
 import os
 import sys
@@ -117,14 +118,14 @@ def main() -> None:
         f"Keras {keras.__version__} on {backend}, {gpu or 'CPU (no GPU)'}, "
         f"batches of {given.batch_size} x {LENGTH} ids."
     )
-    results = [
-        check(kind, policy, given.batch_size, given.seconds)
-        for kind in NETWORKS
-        for policy in TOLERANCES
-    ]
     print(setting, end="\n\n")
-    for cells in [results[0], ["---"] * len(results[0]), *(result.values() for result in results)]:
-        print("|", " | ".join(map(str, cells)), "|")
+    results = []
+    for policy, kind in itertools.product(TOLERANCES, NETWORKS):
+        result = check(kind, policy, given.batch_size, given.seconds)
+        heading = [] if results else [result, ["---"] * len(result)]
+        for cells in [*heading, result.values()]:
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+        results.append(result)
     if given.json:
         given.json.write_text(json.dumps({"setting": setting, "results": results}, indent=2))
     sys.exit(not all(result["Passed"] for result in results))
