@@ -59,13 +59,13 @@ _ENTITIES: list[Rewrite] = [
 _OTHER_ENTITY = "&(?:#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6}|nbsp|hellip|[mn]dash|iexcl|iquest);"
 _CONTROL = r"[\x00-\x1f\x7f]"
 
-_ADDRESS = "|".join(
-    [
-        "[Hh][Tt][Tt][Pp][Ss]?://[!-~]*",
-        r"(?:^|[ (])[Ww]{3}\.[!-~]+",
-        r"(?:^|[ (])[A-Za-z0-9.\-]+\.(?:com|org|net|co|ly|io|me|be|gl|tv|uk|es)/[!-~]*",
-        r"(?:^|[ (])[A-Za-z0-9._+\-]*[A-Za-z0-9]@[A-Za-z0-9\-]+\.[a-z.]+",
-    ]
+# Matching the character before an address, as group 1, keeps a backtracking engine from trying
+# every letter of a long word as its start.
+_ADDRESS = "[Hh][Tt][Tt][Pp][Ss]?://[!-~]*|" + (
+    r"(^|[^A-Za-z0-9._+@\-])"
+    r"(?:[Ww]{3}\.[!-~]+"
+    r"|[A-Za-z0-9.\-]*[A-Za-z0-9]\.(?:[a-z]{2,3}|info)/[!-~]*"
+    r"|[A-Za-z0-9._+\-]*[A-Za-z0-9_]@[A-Za-z0-9\-]+\.[A-Za-z.]+)"
 )
 
 _LOWER = f"[a-z0-9{_ACCENTS}]"
@@ -107,7 +107,7 @@ def token_rules(*, extra: bool = True, emoji_language: str | None = "en") -> Tok
     """Returns the AttnConvnet paper's preprocessing and, unless `extra` is off, our additions."""
     blank = f"{_CONTROL}|{_OTHER_ENTITY}"
     if extra:
-        cased = [*_ENTITIES, (rf"{blank}|\\[nr]", " "), (f"{_ADDRESS}|{_MENTION}", " ")]
+        cased = [*_ENTITIES, (rf"{blank}|\\[nr]", " "), (f"{_ADDRESS}|{_MENTION}", r"\1 ")]
         cased += [*_JOINED_HASHTAGS, ("[#_]+", " ")]
         lowered = [*_shorten_runs({string.punctuation: 3, _STRETCHABLE: 2}), _SEPARATE]
     else:

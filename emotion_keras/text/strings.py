@@ -15,7 +15,7 @@ def as_strings(texts: Texts) -> pa.Array:
     """Returns valid UTF-8 strings. A missing value becomes the empty string."""
     if isinstance(texts, str | bytes):
         texts = [texts]
-    elif hasattr(texts, "numpy"):
+    elif hasattr(type(texts), "numpy"):
         texts = texts.numpy()
     if isinstance(texts, np.ndarray) and texts.shape[1:] in ((), (1,)):
         texts = texts.ravel().tolist()  # Arrow would end a fixed-width string at its first NUL.

@@ -21,6 +21,7 @@ def tokens(text, **options):
         ("@some_one thanks,@José", "thanks ,"),
         ("see https://example.com/a?b=1😂 www.example.org pic.example.com/x", "see 😂"),
         ("awww.so sad/happy", "aww . so sad / happy"),
+        ('<a@example.com> to:b@example.org "c@example.net" 😂example.de/x7', '< > to : " " 😂'),
         ("write to someone@example.com today", "write to today"),
         (
             "fish &amp; chips &lt;3 it&#39;s&nbsp;here caf&eacute;",
