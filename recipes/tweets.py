@@ -81,6 +81,7 @@ def build(language: str, data: Path, vectors: Path, cache: Path) -> ek.TextClass
 
     def untrained(seed: int, **settings: float) -> ek.TextClassifier:
         keras.utils.set_random_seed(seed)
+        settings["equal_lengths"] = language == "es"  # Each language did better so on dev.
         network = new_network("attnconvnet", tokenizer, len(train.labels), channels, **settings)
         model = ek.TextClassifier(tokenizer, network, train.labels, single_label=False)
         model.compile(keras.optimizers.Adam(3e-3), metrics=[])

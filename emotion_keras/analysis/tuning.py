@@ -14,7 +14,7 @@ from emotion_keras.analysis.scored import Data, open_data, score
 from emotion_keras.atomic import atomic_path
 from emotion_keras.data.writers import FORMULA
 from emotion_keras.errors import InputError
-from emotion_keras.evaluation.thresholds import _MIN_POSITIVES, f1_by_label, tune_thresholds
+from emotion_keras.evaluation.thresholds import MIN_POSITIVES, f1_by_label, tune_thresholds
 from emotion_keras.runtime import store
 from emotion_keras.runtime.predictor import Predictor
 
@@ -67,7 +67,7 @@ def _tune_label(targets: np.ndarray, scores: np.ndarray, old: float) -> dict[str
     positives = int(targets.sum())
     threshold, given = old, scores >= old
     old_f1 = f1_by_label(targets, given)[0]
-    if min(positives, len(targets) - positives) >= _MIN_POSITIVES:
+    if min(positives, len(targets) - positives) >= MIN_POSITIVES:
         folds = np.random.default_rng(0).permutation(len(targets)) % _FOLDS
         threshold = best(folds >= 0)
         given = scores >= np.array([best(folds != fold) for fold in range(_FOLDS)])[folds, None]

@@ -13,7 +13,8 @@ from emotion_keras.atomic import atomic_path
 from emotion_keras.classifier import starting
 from emotion_keras.classifier.trainer import TextTrainer
 from emotion_keras.classifier.validation import best_thresholds
-from emotion_keras.data.vectors import VectorSource
+from emotion_keras.data.pipeline import text_column
+from emotion_keras.data.vectors import VectorSource, source_list
 from emotion_keras.errors import InputError
 from emotion_keras.evaluation.thresholds import Metric, check_metric
 from emotion_keras.layers.tensor import Tensor
@@ -98,9 +99,14 @@ class TextClassifier(TextTrainer):
         saved = keras.saving.load_model(folder / store.KERAS_FILE)
         tokenizer = saved.tokenizer
         if texts is not None:
-            tokenizer = add_words(tokenizer, count_tokens(texts, tokenizer.rules))
+            tokenizer = add_words(tokenizer, count_tokens(text_column(texts), tokenizer.rules))
         labels = card.labels if labels is None else _label_list(labels)
         keeps_heads = labels == card.labels and single_label in (None, card.single_label)
+        if labels != card.labels and set(labels) == set(card.labels):
+            raise InputError(
+                "These are the model's own labels in another order. Leave out `labels` to keep "
+                f"what it has learned; its order is {', '.join(card.labels)}."
+            )
         network = saved.network.rebuilt(
             vocabulary_size=tokenizer.vocabulary_size,
             num_labels=None if keeps_heads else len(labels),
@@ -132,9 +138,8 @@ class TextClassifier(TextTrainer):
             **settings: Passed to the network.
         """
         labels = _label_list(labels)
-        sources: Any = vectors if isinstance(vectors, list | tuple) else [vectors]
         tokenizer, channels = starting.vocabulary_and_channels(
-            texts, rules or token_rules(), sources, max_words
+            text_column(texts), rules or token_rules(), source_list(vectors), max_words
         )
         network = starting.new_network(architecture, tokenizer, len(labels), channels, **settings)
         return cls(tokenizer, network, labels, single_label)
@@ -218,11 +223,23 @@ class TextClassifier(TextTrainer):
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True, **kwargs: Any) -> None:
         """Saves as Keras does, but a local file is replaced only once the new one is whole."""
-        if "://" in str(filepath) or not overwrite:
+        is_local_file = str(filepath).endswith(".keras") and "://" not in str(filepath)
+        if str(filepath).endswith((".h5", ".hdf5")):
+            raise InputError("An .h5 file cannot hold the tokenizer. Save to a .keras file.")
+        if not (is_local_file and overwrite and kwargs.get("zipped") is not False):
             super().save(filepath, overwrite, **kwargs)
             return
         with atomic_path(filepath) as draft:
             super().save(draft, **kwargs)
+
+    def save_own_variables(self, store: Any) -> None:
+        store["thresholds"] = ops.convert_to_numpy(self.threshold_values)
+        # `load_weights` reads no config, and without this would put a sigmoid on softmax weights.
+        store["single_label"] = np.array(self.single_label)
+
+    def load_own_variables(self, store: Any) -> None:
+        self.threshold_values.assign(store["thresholds"])
+        self._set_mode(bool(np.array(store["single_label"])))
 
     def save_assets(self, folder: str) -> None:
         Path(folder, _TOKENIZER_ASSET).write_bytes(
@@ -241,6 +258,7 @@ class TextClassifier(TextTrainer):
             "network": keras.saving.serialize_keras_object(self.network),
             "card": self.card.to_json(),
             "mode_is_open": self._mode_is_open,
+            "frozen": [not layer.trainable for layer in _parts(self.network)],
         }
 
     @classmethod
@@ -248,6 +266,8 @@ class TextClassifier(TextTrainer):
         """Rebuilds all but the tokenizer, which Keras restores next through `load_assets`."""
         card = Card.from_json(config["card"])
         network = keras.saving.deserialize_keras_object(config["network"])
+        for layer, frozen in zip(_parts(network), config["frozen"], strict=True):
+            layer.trainable = not frozen
         single_label = None if config["mode_is_open"] else card.single_label
         tokenizer: Any = None
         model = cls(
@@ -260,6 +280,12 @@ class TextClassifier(TextTrainer):
         )
         model.card = card
         return model
+
+
+def _parts(network: Network) -> list[keras.Layer]:
+    """Returns the network and then its layers, with those of any network inside it."""
+    inner = (_parts(layer) if isinstance(layer, Network) else [layer] for layer in network.layers)
+    return [network, *(part for parts in inner for part in parts)]
 
 
 def _label_list(labels: Sequence[str]) -> list[str]:

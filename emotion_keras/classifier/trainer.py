@@ -10,7 +10,7 @@ import numpy as np
 from emotion_keras.classifier.examples import Examples, encode, label_weights
 from emotion_keras.classifier.validation import KeepBestEpoch, LabelMatch, TuneThresholds
 from emotion_keras.data import pipeline
-from emotion_keras.data.targets import hold_out
+from emotion_keras.data.targets import check_one_label_each, hold_out
 from emotion_keras.errors import InputError
 from emotion_keras.evaluation.thresholds import Metric, check_metric
 from emotion_keras.layers.summed_crossentropy import SummedCrossentropy
@@ -49,7 +49,7 @@ class TextTrainer(keras.Model):
         self, optimizer: Any = "auto", loss: Any = "auto", *, metrics: Any = "auto", **kwargs: Any
     ) -> None:
         """As in Keras, with a default for each argument. The model's outputs are probabilities."""
-        self._compile_again = functools.partial(
+        self._compiled_with = functools.partial(
             self.compile, optimizer, loss, metrics=metrics, **kwargs
         )
         if optimizer == "auto":
@@ -58,11 +58,12 @@ class TextTrainer(keras.Model):
             loss = SummedCrossentropy(self.single_label)
         if metrics == "auto":
             metrics = [LabelMatch(self.threshold_values, self.single_label)]
+        loss, metrics = keras.tree.map_structure(_for_target_rows, (loss, metrics))
         # XLA would compile anew for each length of batch.
         super().compile(optimizer, loss, metrics=metrics, **{"jit_compile": False, **kwargs})
 
     def get_compile_config(self) -> dict[str, Any] | None:
-        given = self._compile_again
+        given = self._compiled_with
         if (
             given.args == ("auto", "auto")
             and given.keywords == {"metrics": "auto"}
@@ -108,6 +109,7 @@ class TextTrainer(keras.Model):
             metric: What the thresholds and the stopping aim at.
         """
         check_metric(metric)
+        endless = kwargs.get("steps_per_epoch") is not None
         validation = None
         if validation_data is not None and not pipeline.holds_ids(_first(validation_data)):
             validation = self._examples(validation_data, kwargs.pop("validation_steps", None))
@@ -120,11 +122,11 @@ class TextTrainer(keras.Model):
                 raise InputError(
                     "A dataset carries its own targets and weights. Leave out the others."
                 )
-            self._settle_mode(self._examples(x, steps=1))
-            x = pipeline.streamed_batches(
-                x, self.tokenizer, batch_size, counted="steps_per_epoch" not in kwargs
+            self._settle_mode(self._examples(pipeline.first_rows(x)))
+            x = pipeline.streamed_batches(x, self.tokenizer, batch_size, counted=not endless)
+            x = pipeline.with_target_rows(
+                x.repeat() if endless else x, self.labels, self.single_label
             )
-            x = pipeline.with_target_rows(x, self.labels)
         else:
             examples = self._examples(x if pipeline.is_dataset(x) else (x, y, sample_weight))
             self._settle_mode(examples)
@@ -133,7 +135,7 @@ class TextTrainer(keras.Model):
                 examples, validation = examples[kept], examples[held]
             batches = pipeline.shuffled_batches if shuffle else pipeline.ordered_batches
             x = batches(examples.ids, examples.columns, batch_size or _BATCH_SIZE)
-            x = x.repeat() if "steps_per_epoch" in kwargs else x
+            x = x.repeat() if endless else x
         if class_weight:
             x = self._with_class_weights(x, class_weight)
 
@@ -141,7 +143,8 @@ class TextTrainer(keras.Model):
         if validation is not None:
             validation_data = self._scoring_batches(validation.ids, validation.columns)[0]
             callbacks.insert(0, TuneThresholds(validation, metric))
-            if epochs is None:
+            stops = any(isinstance(item, keras.callbacks.EarlyStopping) for item in callbacks)
+            if epochs is None and not stops:
                 callbacks.append(KeepBestEpoch(metric, self.single_label))
         if epochs is None:
             epochs = _EPOCHS_WITHOUT_VALIDATION if validation is None else _MAX_EPOCHS
@@ -187,7 +190,7 @@ class TextTrainer(keras.Model):
         """Returns probabilities, `(texts, labels)`. An empty text scores zero for every label."""
         if pipeline.holds_ids(x):
             return super().predict(x, batch_size, verbose, steps, callbacks)
-        texts = pipeline.collect(x, steps)[0] if pipeline.is_dataset(x) else x
+        texts = pipeline.text_column(x, steps)
         return self.predict_ids(
             encode(self.tokenizer, texts), batch_size, verbose=verbose, callbacks=callbacks
         )
@@ -211,23 +214,23 @@ class TextTrainer(keras.Model):
     def _examples(self, source: Any, steps: int | None = None) -> Examples:
         parts = pipeline.collect(source, steps) if pipeline.is_dataset(source) else source
         examples = Examples.read(self.tokenizer, self.labels, *parts)
-        if (
-            self.single_label
-            and (wrong := np.flatnonzero(abs(examples.targets.sum(axis=1) - 1) > 0.01)).size
-        ):
-            raise InputError(
-                f"A single-label model needs one label for each text; row {wrong[0]} differs."
-            )
+        if self.single_label:
+            check_one_label_each(examples.targets)
         return examples
 
     def _settle_mode(self, examples: Examples) -> None:
-        if self._mode_is_open and examples.one_class_each:
-            self._card = dataclasses.replace(self._card, single_label=True, thresholds={})
-            strategy = getattr(self, "distribute_strategy", None)
-            with strategy.scope() if strategy else contextlib.nullcontext():
-                self._compile_again()
-            self.make_predict_function(force=True)
+        if self._mode_is_open:
+            self._set_mode(examples.one_class_each)
         self._mode_is_open = False
+
+    def _set_mode(self, single_label: bool) -> None:
+        if single_label == self.single_label:
+            return
+        self._card = dataclasses.replace(self._card, single_label=single_label, thresholds={})
+        self._mode_is_open = False
+        given, strategy = self._compiled_with, getattr(self, "distribute_strategy", None)
+        with strategy.scope() if strategy else contextlib.nullcontext():
+            self.compile(self.optimizer, *given.args[1:], **given.keywords)
 
     def _scoring_batches(
         self, ids: TokenIds, columns: Sequence[np.ndarray], batch_size: int | None = None
@@ -247,6 +250,16 @@ class TextTrainer(keras.Model):
             )
         by_label = label_weights(class_weight, self.labels)
         return pipeline.with_label_weights(batches, by_label, self.single_label)
+
+
+def _for_target_rows(item: Any) -> Any:
+    """Class numbers reach the loss and the metrics as one-hot rows, which sparse ones refuse."""
+    if isinstance(item, str):
+        return item.removeprefix("sparse_")
+    if type(item).__name__.startswith("Sparse"):
+        plain = type(item).__name__.removeprefix("Sparse")
+        raise InputError(f"Use {plain} instead. This model takes class numbers with it too.")
+    return item
 
 
 def _first(data: Any) -> Any:

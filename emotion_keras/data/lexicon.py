@@ -117,6 +117,10 @@ def _entries(
     if textual and any(
         is_number and fold(name) in labels for name, is_number in zip(header, numeric, strict=True)
     ):
+        if len(textual) > 2:
+            raise InputError(
+                f"{path} has {len(textual)} columns of words. Keep only the one for your language."
+            )
         for line, cells in rows[1:]:
             for name, cell in zip(header, cells, strict=True):
                 if fold(name) in labels and is_set(line, cell):

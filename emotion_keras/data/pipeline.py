@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from emotion_keras.data.targets import as_targets
+from emotion_keras.data.targets import as_targets, check_one_label_each
 from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import WINDOW_LENGTH, TokenIds
 from emotion_keras.text.tokenizer import Tokenizer
 
 _BATCHES_SORTED_TOGETHER = 50
+# Longer rows come in smaller batches, so that one long text cannot multiply the memory needed.
+_LONG_ROW = 2 * WINDOW_LENGTH
 _BUCKET_BOUNDARIES = [
     9,
     13,
@@ -33,13 +35,16 @@ def shuffled_batches(
         random.getrandbits(64)
     )  # Follows keras.utils.set_random_seed.
 
+    short, long = np.flatnonzero(ids.lengths <= _LONG_ROW), np.flatnonzero(ids.lengths > _LONG_ROW)
+    long_batches = _within_budget(ids, long, batch_size)
+
     def plan() -> list[np.ndarray]:
-        order, batches = generator.permutation(len(ids)), []
+        order, batches = generator.permutation(short), list(long_batches)
         for pool in _runs(order, batch_size * _BATCHES_SORTED_TOGETHER):
             batches += _runs(pool[np.argsort(ids.lengths[pool], kind="stable")], batch_size)
         return [batches[index] for index in generator.permutation(len(batches))]
 
-    return _dataset(ids, columns, plan, count=-(-len(ids) // batch_size))
+    return _dataset(ids, columns, plan, count=-(-len(short) // batch_size) + len(long_batches))
 
 
 def fixed_batches(
@@ -52,7 +57,10 @@ def fixed_batches(
 def ordered_batches(
     ids: TokenIds, columns: Sequence[np.ndarray], batch_size: int
 ) -> tf.data.Dataset:
-    return fixed_batches(ids, columns, _runs(np.arange(len(ids)), batch_size))
+    runs = _runs(np.arange(len(ids)), batch_size)
+    return fixed_batches(
+        ids, columns, [batch for run in runs for batch in _within_budget(ids, run, batch_size)]
+    )
 
 
 def streamed_batches(
@@ -76,7 +84,11 @@ def streamed_batches(
     batches = rows.bucket_by_sequence_length(
         lambda ids, *rest: tf.size(ids),
         _BUCKET_BOUNDARIES,
-        [batch_size] * (len(_BUCKET_BOUNDARIES) + 1),
+        [
+            int(np.clip(batch_size * _LONG_ROW // (top - 1), 1, batch_size))
+            for top in _BUCKET_BOUNDARIES
+        ]
+        + [1],
     )
     if counted and dataset.cardinality() != tf.data.INFINITE_CARDINALITY:
         count = batches.reduce(np.int64(0), lambda total, _: total + 1)
@@ -85,11 +97,19 @@ def streamed_batches(
     return batches.prefetch(2)
 
 
-def with_target_rows(batches: tf.data.Dataset, labels: Sequence[str]) -> tf.data.Dataset:
+def with_target_rows(
+    batches: tf.data.Dataset, labels: Sequence[str], single_label: bool
+) -> tf.data.Dataset:
     """Reads each batch's targets as `as_targets` does, so that a wrong one stops the training."""
 
+    def read(targets: np.ndarray) -> np.ndarray:
+        rows, _ = as_targets(targets, labels)
+        if single_label:
+            check_one_label_each(rows)
+        return rows
+
     def convert(ids: tf.Tensor, targets: tf.Tensor, *rest: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        rows = tf.numpy_function(lambda batch: as_targets(batch, labels)[0], [targets], tf.float32)
+        rows = tf.numpy_function(read, [targets], tf.float32)
         return (ids, tf.ensure_shape(rows, (None, len(labels))), *rest)
 
     return batches.map(convert)
@@ -101,7 +121,8 @@ def with_label_weights(
     """Weights each label where it is present, on top of any weight that a text has already."""
 
     def weigh(ids: tf.Tensor, targets: tf.Tensor, by_text: Any = 1.0) -> tuple[tf.Tensor, ...]:
-        by_text = tf.reshape(tf.cast(by_text, tf.float32), (-1, 1))
+        by_text = tf.cast(by_text, tf.float32)
+        by_text = by_text if by_text.shape.rank == 2 else tf.reshape(by_text, (-1, 1))
         present = tf.cast(targets, tf.float32)
         if single_label:
             return ids, targets, tf.reduce_sum(by_text * present * by_label, axis=1)
@@ -134,12 +155,26 @@ def collect(dataset: tf.data.Dataset, steps: int | None = None) -> list[np.ndarr
     return [np.concatenate(part) for part in parts] or [np.array([], object)]
 
 
+def first_rows(dataset: tf.data.Dataset) -> tf.data.Dataset:
+    """Returns enough of a dataset to tell what its targets are like."""
+    return (dataset.unbatch() if _is_batched(dataset) else dataset).take(4096)
+
+
+def text_column(texts: Any, steps: int | None = None) -> Any:
+    """Reads the texts out of a dataset. Any other input is returned as it is."""
+    return collect(texts, steps)[0] if is_dataset(texts) else texts
+
+
 def _is_batched(dataset: tf.data.Dataset) -> bool:
     return tf.nest.flatten(dataset.element_spec)[0].shape.rank != 0
 
 
 def _in_batches(dataset: tf.data.Dataset) -> tf.data.Dataset:
     return dataset if _is_batched(dataset) else dataset.batch(256)
+
+
+def _within_budget(ids: TokenIds, rows: np.ndarray, batch_size: int) -> list[np.ndarray]:
+    return [rows[batch] for batch in ids[rows].batches(batch_size * _LONG_ROW, batch_size)]
 
 
 def _runs(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -21,7 +21,7 @@ def as_targets(targets: Any, labels: Sequence[str]) -> tuple[np.ndarray, bool]:
     if isinstance(targets, pd.DataFrame):
         targets = _label_columns(targets, labels)
     rows = targets.tolist() if getattr(targets, "dtype", None) == object else targets  # noqa: E721
-    if hasattr(rows, "numpy"):
+    if hasattr(type(rows), "numpy"):
         return as_targets(rows.numpy(), labels)
     if _holds_names(rows):
         matrix = _from_names(rows, labels)
@@ -52,6 +52,14 @@ def as_targets(targets: Any, labels: Sequence[str]) -> tuple[np.ndarray, bool]:
     return matrix, False
 
 
+def check_one_label_each(targets: np.ndarray) -> None:
+    if (abs(targets.sum(axis=1) - 1) > 0.01).any():
+        raise InputError(
+            "A single-label model needs one label for each text, but some have none or several. "
+            "Make the model with `single_label=False`."
+        )
+
+
 def _label_columns(frame: pd.DataFrame, labels: Sequence[str]) -> np.ndarray:
     if isinstance(frame.columns, pd.RangeIndex):
         return frame.to_numpy()
@@ -66,6 +74,8 @@ def _holds_names(rows: Any) -> bool:
     for row in rows:
         if isinstance(row, str | bytes):
             return True
+        if pd.isna(row) is True:
+            continue
         for first in row if hasattr(row, "__len__") else [row]:
             return isinstance(first, str | bytes)
     return False
@@ -76,6 +86,8 @@ def _from_names(rows: Any, labels: Sequence[str]) -> np.ndarray:
     matrix = np.zeros((len(rows), len(labels)), np.float32)
     for number, row in enumerate(rows):
         row = row.decode() if isinstance(row, bytes) else row
+        if pd.isna(row) is True:  # A blank cell.
+            continue
         if isinstance(row, str):
             row = [name.strip() for name in row.split(",") if name.strip()]
         for name in row if hasattr(row, "__len__") else [row]:

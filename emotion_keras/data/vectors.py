@@ -1,10 +1,12 @@
 """Word vectors: reading them, and matching them to a tokenizer."""
 
 import codecs
+import gzip
 import json
 import lzma
 import os
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -52,6 +54,11 @@ class WordVectors:
 VectorSource = WordVectors | str | os.PathLike[str]
 
 
+def source_list(sources: Any) -> list[VectorSource]:
+    """Takes one source of vectors, or several."""
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
 def read_vectors(source: VectorSource) -> WordVectors:
     """Reads a GloVe, word2vec (text or binary) or fastText `.vec` file, or a spaCy model folder."""
     if isinstance(source, WordVectors):
@@ -59,11 +66,13 @@ def read_vectors(source: VectorSource) -> WordVectors:
     path = Path(source).absolute()
     if not path.exists():
         raise InputError(f"There are no word vectors at {source}. Check the path.")
+    if path.suffix == ".zip":
+        raise InputError(f"{source} is a ZIP archive. Unpack it, and name one file from it.")
     try:
         vectors = _read_spacy(path) if path.is_dir() else _read_file(path)
         if not vectors.matrix.size or not np.isfinite(vectors.matrix).all():
             raise ValueError("it has no vectors, or some that are not numbers")
-    except (ValueError, EOFError, lzma.LZMAError) as error:
+    except (ValueError, EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             f"{source} could not be read as word vectors: {str(error)[:100]}. Expected a GloVe, "
             "word2vec or fastText .vec file, or a spaCy model folder."

@@ -11,7 +11,7 @@ Metric = Literal["f1", "jaccard"]
 _CANDIDATES = np.arange(2, 99) / 100
 _SMOOTHING = np.hanning(11) / np.hanning(11).sum()
 # With fewer positive rows, a label's own best threshold is mostly noise.
-_MIN_POSITIVES = 10
+MIN_POSITIVES = 10
 
 
 def check_metric(metric: str) -> None:
@@ -26,7 +26,7 @@ def tune_thresholds(targets: np.ndarray, scores: np.ndarray, metric: Metric) -> 
         return np.full(targets.shape[1], _peak(curve))
     curves = np.array([f1_by_label(targets, scores >= candidate) for candidate in _CANDIDATES])
     shared = _peak(curves.mean(axis=1))
-    enough = targets.sum(axis=0) >= _MIN_POSITIVES
+    enough = targets.sum(axis=0) >= MIN_POSITIVES
     return np.where(enough, [_peak(curve) for curve in curves.T], shared)
 
 

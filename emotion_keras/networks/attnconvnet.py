@@ -115,11 +115,18 @@ class AttnConvnet(Network):
         vocabulary_size: int,
         num_labels: int,
         channels: Sequence[tuple[np.ndarray, np.ndarray]],
+        equal_lengths: bool = True,
         **settings: Any,
     ) -> Self:
+        """Makes a new network that projects the sets of word vectors, side by side and frozen.
+
+        Args:
+            equal_lengths: Centre the vectors and give them all one length. Without this, fastText
+                vectors train unsteadily; GloVe-like ones do slightly better.
+        """
         if not channels:
             return cls(vocabulary_size, num_labels, **settings)
-        table = np.hstack([_standardised(rows, found) for rows, found in channels])
+        table = np.hstack([_scaled(rows, found, equal_lengths) for rows, found in channels])
         network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
         network.embedding.table.assign(table)
         return network
@@ -143,8 +150,10 @@ class AttnConvnet(Network):
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
 
 
-def _standardised(rows: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """Centres the vectors and gives them one length. Long ones, of common words, upset training."""
+def _scaled(rows: np.ndarray, found: np.ndarray, equal_lengths: bool) -> np.ndarray:
+    """Brings a set of vectors to the usual scale. Sets differ tenfold in length."""
+    if not equal_lengths:
+        return rows * (_VECTOR_SPREAD / rows[found].std())
     centred = np.where(rows.any(axis=1, keepdims=True), rows - rows[found].mean(axis=0), 0)
     spread = np.sqrt(np.mean(centred**2, axis=1, keepdims=True))
     return _VECTOR_SPREAD * centred / np.maximum(spread, 1e-12)

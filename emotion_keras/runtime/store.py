@@ -117,10 +117,17 @@ def check_replaceable(folder: Path) -> None:
         raise InputError(
             "A model cannot replace the current folder. Choose a new folder inside it."
         )
-    ours = {CARD_FILE, KERAS_FILE, TFLITE_FILE, ".DS_Store"}
+    parent = next(path for path in folder.resolve().parents if path.exists())
+    if folder.is_mount() or not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise InputError(
+            f"A folder cannot be put in place at {folder}. Choose one inside a writable folder."
+        )
+    ours = {".DS_Store"}
+    if (folder / CARD_FILE).exists():
+        ours |= {CARD_FILE, KERAS_FILE, TFLITE_FILE}
     if others := sorted(path.name for path in folder.glob("*") if path.name not in ours):
         raise InputError(
-            f"{folder} holds {others[0]}, which is not part of a model and would be lost. "
+            f"{folder} holds {others[0]}, which is not part of a model folder and would be lost. "
             "Choose a new or empty folder."
         )
 

@@ -8,7 +8,7 @@ from emotion_keras.text.vocabulary import count_tokens
 
 logger = logging.getLogger(__name__)
 
-_MIN_COVERAGE = 0.8
+_MIN_COVERAGE = 0.85  # An English preset knows three quarters of the words in Spanish tweets.
 _SAMPLE_SIZE = 5_000
 
 

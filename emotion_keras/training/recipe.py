@@ -14,7 +14,7 @@ from emotion_keras.classifier.starting import new_network, vocabulary_and_channe
 from emotion_keras.classifier.text_classifier import TextClassifier
 from emotion_keras.data.labelled import LabelledTexts
 from emotion_keras.data.lexicon import read_lexicon
-from emotion_keras.data.vectors import VectorSource
+from emotion_keras.data.vectors import VectorSource, source_list
 from emotion_keras.errors import InputError
 from emotion_keras.evaluation.metrics import measure
 from emotion_keras.evaluation.thresholds import Metric, check_metric
@@ -45,7 +45,7 @@ def train(
     encoding: str | None = None,
     start_from: store.ModelSource | None = None,
     architecture: str | None = None,
-    vectors: Sequence[VectorSource] = (),
+    vectors: VectorSource | Sequence[VectorSource] = (),
     emoji: str | None = None,
     attention: bool = True,
     lexicon: FilePath | None = None,
@@ -78,6 +78,7 @@ def train(
         command: Recorded on the model's card.
     """
     check_metric(metric)
+    vectors = source_list(vectors)
     if output is not None:
         store.check_replaceable(Path(output))
     settings = _network_settings(attention, lexicon_mode if lexicon else None)

@@ -1,6 +1,7 @@
 """Ensembles and lexicons, for a classifier that exists already."""
 
 import dataclasses
+import logging
 import os
 from collections.abc import Sequence
 
@@ -10,6 +11,8 @@ from emotion_keras.errors import InputError
 from emotion_keras.networks.ensemble import Ensemble
 from emotion_keras.networks.lexicon_boost import LexiconBoost
 from emotion_keras.networks.network import Network
+
+logger = logging.getLogger(__name__)
 
 LexiconSource = Lexicon | str | os.PathLike[str]
 
@@ -39,10 +42,11 @@ def with_lexicon_boost(
 ) -> TextClassifier:
     """Returns a model that raises a label's logit when a text has one of its words: "nrc2".
 
-    The two models share their network. Lexicon words outside the vocabulary have no effect.
+    It replaces any earlier boost, and shares the model's network.
+    Lexicon words outside the vocabulary have no effect.
     """
-    network = LexiconBoost(model.network, boost)
-    boosted = _with_network(model, network)
+    plain = model.network.network if isinstance(model.network, LexiconBoost) else model.network
+    boosted = _with_network(model, LexiconBoost(plain, boost))
     set_lexicon(boosted, lexicon)
     return boosted
 
@@ -53,7 +57,15 @@ def set_lexicon(model: TextClassifier, lexicon: LexiconSource) -> None:
         raise InputError("This network has no lexicon. Build it with `lexicon_features=True`.")
     if not isinstance(lexicon, Lexicon):
         lexicon = read_lexicon(lexicon, model.labels)
-    model.network.lexicon.assign_rows(lexicon.flags(model.tokenizer, model.labels))
+    flags = lexicon.flags(model.tokenizer, model.labels)
+    if not flags.any():
+        raise InputError(f"The model knows no word of {lexicon.name}. Check its language.")
+    logger.info(
+        "%s gives labels to %s of the model's words. Phrases and emoji in it are passed over.",
+        lexicon.name,
+        f"{flags.any(axis=1).sum():,}",
+    )
+    model.network.lexicon.assign_rows(flags)
     model.add_data_source(
         lexicon.name, terms="The model holds this lexicon, so the lexicon's terms apply to it."
     )

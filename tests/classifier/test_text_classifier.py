@@ -193,6 +193,7 @@ def test_saving_replaces_only_a_model_and_only_when_whole(classifier, tmp_path, 
         ([[0, 1], [1, 1]], [[0, 1], [1, 1]], False),
         (pd.DataFrame({"b": [True, True], "id": [5, 6], "a": [0, 1]}), [[0, 1], [1, 1]], False),
         (["b", "a, b"], [[0, 1], [1, 1]], False),
+        (pd.Series([None, "a,b"]), [[0, 0], [1, 1]], False),
         ([[], ["a", "b"]], [[0, 0], [1, 1]], False),
         (pd.Series(["b", "a"], index=[4, 2]), [[0, 1], [1, 0]], True),
         (np.array([1, 0]), [[0, 1], [1, 0]], True),
@@ -229,3 +230,47 @@ def test_batches_hold_texts_of_like_length_and_every_row_once(classifier):
     batches = list(pipeline.shuffled_batches(ids, [np.arange(400)], 20).as_numpy_iterator())
     assert sorted(np.concatenate([rows for _, rows in batches])) == list(range(400))
     assert sum(batch.size for batch, _ in batches) < 1.05 * ids.lengths.sum()
+
+
+def test_single_label_mode_and_the_optimizer_survive_fit_and_load_weights(new_model, tmp_path):
+    texts = ["livid", "cheerful", "scared"]
+    model = new_model()
+    model.compile(loss="sparse_categorical_crossentropy")
+    model.optimizer.learning_rate = 0.125
+    model.network.embedding.trainable = False
+    model.fit(texts, [0, 1, 2], epochs=1, steps_per_epoch=None, verbose=0)
+    assert float(model.optimizer.learning_rate) == 0.125
+
+    model.save_weights(tmp_path / "own.weights.h5")
+    other = new_model(seed=1)
+    other.load_weights(tmp_path / "own.weights.h5")
+    np.testing.assert_allclose(other.predict(texts, verbose=0), model.predict(texts, verbose=0))
+    model.save(tmp_path / "own.keras")
+    assert not keras.saving.load_model(tmp_path / "own.keras").network.embedding.trainable
+
+
+def test_a_datasets_later_rows_count_in_its_mode_and_its_epochs_are_even(new_model):
+    dataset = tf.data.Dataset.from_tensor_slices(
+        (["livid", "so scared " * 20] * 4, ["anger", "anger,fear"] * 4)
+    )
+    model = new_model()
+    model.fit(dataset, epochs=2, steps_per_epoch=3, verbose=0)
+    assert not model.single_label
+    assert int(model.optimizer.iterations) == 6
+
+
+@pytest.mark.parametrize("batches", [pipeline.shuffled_batches, pipeline.ordered_batches])
+def test_one_long_text_does_not_widen_a_whole_batch(classifier, batches):
+    ids, _ = classifier.tokenizer.encode(["livid"] * 40 + ["livid " * 5000])
+    shapes = sorted(batch.shape for (batch,) in batches(ids, [], 32).as_numpy_iterator())
+    assert shapes == [(1, 5000), (8, 1), (32, 1)]
+
+
+def test_other_files_are_never_lost_to_a_save(classifier, tmp_path):
+    (tmp_path / "model.keras").write_text("someone else's")
+    with pytest.raises(ek.InputError, match="would be lost"):
+        classifier.save_to_preset(tmp_path)
+    with pytest.raises(ek.InputError, match="writable folder"):
+        classifier.save_to_preset(tmp_path / "model.keras" / "inside")
+    classifier.save(tmp_path, zipped=False)
+    assert (tmp_path / "model.keras").read_text() == "someone else's"
