@@ -1,6 +1,7 @@
 """A small invented task, and a tiny model trained on it. The labels are model-labelled."""
 
 import itertools
+import logging
 import os
 
 import numpy as np
@@ -16,6 +17,14 @@ CUES = {
 }
 FRAMES = ["i am {} about the {}", "so {} after that {}", "{} , what a {} !"]
 TOPICS = ["train", "exam", "match", "dinner", "storm"]
+
+
+@pytest.fixture(autouse=True)
+def _notices_as_in_a_new_process():
+    """The command line takes over the package's logger, which would blind later tests to it."""
+    yield
+    notices = logging.getLogger("emotion_keras")
+    notices.handlers, notices.propagate = [], True
 
 
 @pytest.fixture(scope="session")

@@ -45,6 +45,7 @@ def main(arguments: list[str] | None = None) -> int:
     notices = logging.getLogger("emotion_keras")
     notices.handlers = [logging.StreamHandler(sys.stderr)]
     notices.setLevel(logging.INFO)
+    notices.propagate = False  # TensorFlow adds a root handler, which would repeat each notice.
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return build_app()(arguments or ["--help"], "emotion-keras", standalone_mode=False) or 0

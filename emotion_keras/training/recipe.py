@@ -25,6 +25,7 @@ from emotion_keras.text.vocabulary import MAX_VECTOR_WORDS
 from emotion_keras.training.callbacks import LinearDecay, ShowProgress
 from emotion_keras.training.choosing import best_preset
 from emotion_keras.training.inputs import read_splits, read_texts
+from emotion_keras.training.pretraining import pretrain as pretrain_network
 from emotion_keras.training.teaching import self_train
 from emotion_keras.training.variants import ensemble, set_lexicon, with_lexicon_boost
 
@@ -128,9 +129,8 @@ def train(
         if word_list and lexicon_mode == "nrc1":
             set_lexicon(model, word_list)
         if pretraining_texts:
-            from emotion_keras.training.pretraining import pretrain as pretrain_network
-
-            pretrain_network(model, pretraining_texts)
+            logger.info("Pre-training on %s texts.", f"{len(pretraining_texts):,}")
+            pretrain_network(model, pretraining_texts, verbose=0)
         fit_rows(model, rows, held, metric, epochs)
         if synth_texts:
             logger.info(
