@@ -27,6 +27,7 @@ def pretrain(
     context_size: int = 3,
     num_noise_words: int = 10,
     batch_size: int = 64,
+    learning_rate: float = 0.01,
     verbose: Any = "auto",
 ) -> keras.callbacks.History:
     """Trains all of an MVCNN but its head to predict the words of `texts`. Call `fit` next.
@@ -49,6 +50,7 @@ def pretrain(
     places = ops.convert_to_numpy(keras.random.randint((_NOISE_POOL_SIZE,), 0, len(windows.values)))
     predictor = WordPredictor(model.network, windows.values[places], context_size, num_noise_words)
     predictor.compile(model.network.default_optimizer(), jit_compile=False)
+    predictor.optimizer.learning_rate = learning_rate
     batches = pipeline.shuffled_batches(windows, [], batch_size)
     return predictor.fit(batches, epochs=epochs, shuffle=False, verbose=verbose)
 
