@@ -1,6 +1,6 @@
 """How fast MVCNN trains and predicts, and how closely LiteRT follows Keras.
 
-    python benchmarks/mvcnn_speed.py DATA [--no-fixed-point]
+    python benchmarks/mvcnn_speed.py DATA
 
 DATA holds sst/. The network has the paper's shape and five channels, which start random.
 """
@@ -14,8 +14,6 @@ import keras
 import numpy as np
 
 import emotion_keras as ek
-from emotion_keras.layers import variable_size_convolution
-from emotion_keras.networks import mvcnn
 
 
 def timed(name: str, work):
@@ -28,11 +26,7 @@ def timed(name: str, work):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--no-fixed-point", action="store_true", help="Show what it prevents.")
     arguments = parser.parse_args()
-    if arguments.no_fixed_point:
-        for module in (mvcnn, variable_size_convolution):
-            module.to_fixed_point = lambda values, places=None: values
 
     path = next((arguments.data / "sst").glob("train.txt*"))
     rows, phrases = ek.read_labelled(path), ek.read_labelled(path, phrases=True).texts

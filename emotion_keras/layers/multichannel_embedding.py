@@ -52,8 +52,22 @@ class MultichannelEmbedding(TokenEmbedding):
             table[found, index] = vectors * (_SPREAD / (np.sqrt(np.mean(vectors**2)) or 1))
         self.assign_rows(table.reshape(self.vocabulary_size, -1))
 
+    def assign_rows(self, rows: np.ndarray) -> None:
+        if not self.int8:
+            return super().assign_rows(rows)
+        rows = np.concatenate([rows, self.rows()[len(rows) :]])
+        steps, scales = _to_exact_int8(ops.convert_to_tensor(rows, "float32"))
+        self.table.assign(ops.cast(steps, "int8"))
+        self.scales.assign(scales)
+
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
-        vectors = super().call(ids, training=training)
+        vectors = super().call(ids, training=True)  # Without the parent's own rounding.
+        if not (training or self.int8):
+            constant = ops.stop_gradient(ops.cast(vectors, "float32"))
+            steps, scales = _to_exact_int8(constant)
+            vectors = ops.cast(steps * scales, vectors.dtype) + (
+                vectors - ops.stop_gradient(vectors)
+            )
         return ops.reshape(vectors, (*ops.shape(ids), self.num_channels, self.channel_width))
 
     def compute_output_spec(self, ids: Tensor, training: bool = False) -> keras.KerasTensor:
@@ -68,6 +82,17 @@ class MultichannelEmbedding(TokenEmbedding):
             "channel_width": self.channel_width,
             "int8": self.int8,
         }
+
+
+def _to_exact_int8(vectors: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns whole numbers from -127 to 127, and a scale for each vector that is a power of two.
+
+    Any other scale can change in its last bit when a model is saved or loaded, and k-max pooling
+    can turn that bit into another choice.
+    """
+    largest = ops.maximum(ops.max(ops.abs(vectors), axis=-1, keepdims=True), 2.0**-10)
+    scales = ops.power(2.0, ops.ceil(ops.log2(largest / 127.25)))
+    return ops.round(vectors / scales), scales
 
 
 def _with_width(vectors: np.ndarray, width: int) -> np.ndarray:

@@ -86,6 +86,19 @@ def test_channels_of_any_width_keep_their_geometry_and_gaps_start_random():
     assert len(np.unique(second[~found])) == second[~found].size
 
 
+def test_vectors_keep_every_bit_through_int8_and_back():
+    live, saved, loaded = (MultichannelEmbedding(500, 2, 8, int8) for int8 in (False, True, False))
+    rows = noise(500, 16) * np.geomspace(1e-3, 30, 500, dtype="float32")[:, None]
+    live.assign_rows(rows)
+    saved.assign_rows(live.rows())
+    loaded.assign_rows(saved.rows())
+    ids = np.arange(500)[None]
+
+    np.testing.assert_array_equal(numpy(saved(ids)), numpy(live(ids)))
+    np.testing.assert_array_equal(numpy(loaded(ids)), numpy(live(ids)))
+    assert (np.abs(saved.rows() - rows).max(axis=1) <= np.abs(rows).max(axis=1) / 127).all()
+
+
 def test_convolution_follows_the_formula_whatever_the_padding_holds():
     layer = reloaded(VariableSizeConvolution((1, 5, 2), num_filters=2))
     inputs = noise(*MASK.shape, 2, 3)

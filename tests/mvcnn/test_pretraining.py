@@ -38,7 +38,12 @@ def test_pretraining_learns_and_moves_everything_but_the_head(corpus, labels):
     before = {layer: layer.get_weights() for layer in model.network.layers if layer.weights}
 
     history = ek.pretrain(
-        model, [*corpus[0], "", "storm " * 200], epochs=8, batch_size=16, verbose=0
+        model,
+        [*corpus[0], "", "storm " * 200],
+        epochs=8,
+        batch_size=16,
+        learning_rate=0.05,
+        verbose=0,
     )
 
     moved = {
