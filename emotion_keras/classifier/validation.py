@@ -67,7 +67,7 @@ class KeepBestEpoch(keras.callbacks.EarlyStopping):
 
     def __init__(self, metric: Metric, single_label: bool) -> None:
         name = "f1" if metric == "f1" else match_name(single_label)
-        super().__init__(f"val_{name}", mode="max", restore_best_weights=True)
+        super().__init__(f"val_{name}", min_delta=2e-4, mode="max", restore_best_weights=True)
 
     def on_train_begin(self, logs: Any = None) -> None:
         super().on_train_begin(logs)

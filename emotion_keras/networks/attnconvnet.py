@@ -10,6 +10,7 @@ from emotion_keras.layers.encoder_block import EncoderBlock
 from emotion_keras.layers.label_heads import LabelHeads
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.token_embedding import TokenEmbedding
+from emotion_keras.networks.lazy_adam import LazyAdam
 from emotion_keras.networks.lexicon_counts import lexicon_counts, lexicon_layer
 from emotion_keras.networks.network import Network
 from emotion_keras.text.ids import PADDING_ID
@@ -130,6 +131,9 @@ class AttnConvnet(Network):
         network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
         network.embedding.table.assign(table)
         return network
+
+    def default_optimizer(self) -> keras.optimizers.Optimizer:
+        return LazyAdam(2e-3)
 
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
         mask = ops.not_equal(ids, PADDING_ID)

@@ -1,0 +1,42 @@
+import keras
+
+from emotion_keras.layers.tensor import Tensor
+
+
+@keras.saving.register_keras_serializable(package="emotion_keras")
+class LazyAdam(keras.optimizers.Adam):
+    """Adam that, on TensorFlow, moves only the table rows that a batch used.
+
+    Keras's version passes over the whole table at every step, which is most of a step's time.
+    """
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        if (touched := touched_rows(gradient)) is None or self.amsgrad:
+            return super().update_step(gradient, variable, learning_rate)
+        import tensorflow as tf
+
+        rows, sums = touched
+        index = self._get_variable_index(variable)
+        means = []
+        for moment, sample, decay in [
+            (self._momentums[index], sums, self.beta_1),
+            (self._velocities[index], tf.square(sums), self.beta_2),
+        ]:
+            old = tf.gather(moment.value, rows)
+            change = (sample - old) * (1 - decay)
+            self.assign_add(moment, tf.IndexedSlices(change, rows))
+            means.append((old + change) / (1 - decay ** tf.cast(self.iterations + 1, sums.dtype)))
+        steps = learning_rate * means[0] / (tf.sqrt(means[1]) + self.epsilon)
+        self.assign_sub(variable, tf.IndexedSlices(steps, rows))
+
+
+def touched_rows(gradient: Tensor) -> tuple[Tensor, Tensor] | None:
+    """Returns a sparse gradient's distinct rows and the sum for each, or None if it is dense."""
+    if keras.backend.backend() != "tensorflow":
+        return None
+    import tensorflow as tf
+
+    if not isinstance(gradient, tf.IndexedSlices):
+        return None
+    rows, places = tf.unique(gradient.indices)
+    return rows, tf.math.unsorted_segment_sum(gradient.values, places, tf.size(rows))
