@@ -1,7 +1,7 @@
 """Runs the README's and the manual's examples on the notebooks' sample data.
 
 Each `python` block runs, and so does each `emotion-keras` line of an `sh` block. A block that needs
-a server, a cluster or a GPU has `<!-- not run -->` above it.
+a server, a cluster, a GPU or a public corpus has `<!-- not run -->` above it.
 """
 
 import re
@@ -14,6 +14,7 @@ import pytest
 
 import emotion_keras as ek
 from emotion_keras.cli import main
+from emotion_keras.data.vector_writer import write_vectors
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -28,22 +29,19 @@ def sample(tmp_path, monkeypatch):
     frame = pd.read_csv(shutil.copy(ROOT / "notebooks/data/messages.csv", "."))
     shutil.copy(ROOT / "notebooks/data/checked.csv", ".")
     frame[["text"]].to_csv("tweets.csv", index=False)
-    Path("unlabelled.txt").write_text("\n".join(frame["text"]), "utf-8")
     frame.rename(columns={"text": "Q7"}).to_excel("survey.xlsx", index=False)
     frame[["text", *LABELS]][:150].to_csv("labelled.csv", index=False)
     frame[["text", *LABELS]][150:].to_csv("held-out.csv", index=False)
     vectors = ek.learn_vectors(frame["text"], width=8, min_count=1)
-    for name in ("vectors.txt", "more-vectors.txt"):
-        rows = zip(vectors.words, vectors.matrix, strict=True)
-        Path(name).write_text(
-            "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in rows), "utf-8"
-        )
+    for name in ("vectors.txt", "web.bin", "tweets.bin", "encoder.bin"):
+        write_vectors(vectors, name)
     return {
         "ek": ek,
         "frame": frame,
         "texts": frame["text"],
         "targets": frame[LABELS],
         "labels": LABELS,
+        "unlabelled_texts": frame["text"],
     }
 
 
