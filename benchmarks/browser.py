@@ -1,6 +1,6 @@
 """The exported page's download size, load time and time per text, in headless Chromium.
 
-Usage: python benchmarks/browser.py DATA_FOLDER [--model M] [--screenshot docs/page.png]
+Usage: python benchmarks/browser.py DATA [--model M] [--screenshot docs/page.png]
 """
 
 import argparse

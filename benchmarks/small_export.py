@@ -1,4 +1,4 @@
-"""What pruning a preset to 1 MB costs. Usage: python benchmarks/small_export.py DATA_FOLDER"""
+"""What pruning a preset to 1 MB costs. Usage: python benchmarks/small_export.py DATA"""
 
 import lzma
 import sys

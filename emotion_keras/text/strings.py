@@ -11,7 +11,7 @@ from emotion_keras.errors import InputError
 Texts = Iterable[Any]  # A list, array, Series or Arrow array of strings, or one string.
 
 
-def as_strings(texts: Texts) -> pa.Array:
+def as_strings(texts: Any) -> pa.Array:
     """Returns valid UTF-8 strings. A missing value becomes the empty string."""
     if isinstance(texts, str | bytes):
         texts = [texts]
