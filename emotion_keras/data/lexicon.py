@@ -72,7 +72,7 @@ def _rows(path: str | os.PathLike[str]) -> list[Row]:
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, [_trimmed(cell) for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}. Mend its quotes.") from error
     used = sorted({column for _, cells in rows for column, cell in enumerate(cells) if cell})
@@ -81,6 +81,11 @@ def _rows(path: str | os.PathLike[str]) -> list[Row]:
         for line, cells in rows
     ]
     return [(line, cells) for line, cells in rows if sum(map(bool, cells)) > 1]
+
+
+def _trimmed(cell: str) -> str:
+    """People end a typed word with a full stop at times, and pad cells with spaces."""
+    return cell.strip().removesuffix(".")
 
 
 def _entries(

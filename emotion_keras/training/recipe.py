@@ -31,6 +31,8 @@ from emotion_keras.training.variants import ensemble, set_lexicon, with_lexicon_
 
 logger = logging.getLogger(__name__)
 
+_FROZEN_VECTOR_STEPS = 900
+
 FilePath = str | os.PathLike[str]
 LexiconMode = Literal["nrc1", "nrc2"]
 
@@ -164,10 +166,15 @@ def fit_rows(
     epochs: int | None,
 ) -> None:
     """Fits for `epochs` with a falling learning rate, or else until `metric` stops rising."""
+    # Near the root of the number of rows: small files get enough steps, and large ones run fast.
+    batch_size = int(np.clip(2 ** round(np.log2(len(rows.texts) ** 0.5 / 1.5)), 16, 512))
+    if epochs is None and getattr(model.network, "vector_width", None):
+        # With frozen vectors there is little to over-fit, and the paper's decay does better.
+        epochs = int(np.clip(round(_FROZEN_VECTOR_STEPS * batch_size / len(rows.texts)), 5, 30))
     model.fit(
         rows.texts,
         rows.targets,
-        batch_size=int(np.clip(2 ** round(np.log2(len(rows.texts) ** 0.5 / 1.5)), 16, 512)),
+        batch_size=batch_size,
         epochs=epochs,
         validation_data=(held.texts, held.targets),
         metric=metric,

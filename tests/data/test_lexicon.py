@@ -17,7 +17,7 @@ def write(tmp_path, content, encoding="utf-8"):
     "content",
     [
         "grr,anger\nyay,joy\nolé,joy\n",
-        "word,label\r\ngrr,Anger\r\nyay,JOY\r\n\r\nolé,joy\r\nmeh,boredom\r\n",
+        "word,label\r\ngrr,Anger.\r\nyay,JOY\r\n\r\nolé,joy\r\nmeh,boredom\r\n",
         "My words\n\nemotion;word;\nanger;grr;\njoy;yay;\njoy;olé;\n",
         'grr,anger\nyay,"joy,pride"\nolé,joy\n',
         "grr\tanger\t1\r\ngrr\tjoy\t0\r\nyay\tjoy\t1\r\nyay\tpositive\t1\r\nolé\tjoy\t1\r\n",
