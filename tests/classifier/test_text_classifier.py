@@ -232,6 +232,7 @@ def test_batches_hold_texts_of_like_length_and_every_row_once(classifier):
     assert sum(batch.size for batch, _ in batches) < 1.05 * ids.lengths.sum()
 
 
+@pytest.mark.filterwarnings("ignore:Skipping variable loading for optimizer")
 def test_single_label_mode_and_the_optimizer_survive_fit_and_load_weights(new_model, tmp_path):
     texts = ["livid", "cheerful", "scared"]
     model = new_model()
