@@ -186,6 +186,8 @@ def soak(texts: list[str], model: str, version: Path, seconds: int, rate: int) -
             for kind, result in zip(kinds, results, strict=True)
             if result.exception() or not result.result()
         )
+    for error in filter(None, (result.exception() for result in results)):
+        print(repr(error), file=sys.stderr)
     print("| Request | Sent | Failed |\n| --- | --- | --- |")
     for kind in mix:
         print(f"| {kind} | {kinds.count(kind):,} | {failed[kind]} |")

@@ -29,6 +29,9 @@ class LocalServer(uvicorn.Server):
             RestApi(self._servable),
             host,
             port,
+            # Outlasts the idle time of proxies and client pools. With uvicorn's five seconds, a
+            # request can be sent on a connection just as it closes.
+            timeout_keep_alive=620,
             ws="none",
             lifespan="off",
             log_level="warning",
