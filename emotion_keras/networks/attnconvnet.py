@@ -10,9 +10,9 @@ from emotion_keras.layers.encoder_block import EncoderBlock
 from emotion_keras.layers.label_heads import LabelHeads
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.token_embedding import TokenEmbedding
-from emotion_keras.networks.lazy_adam import LazyAdam
 from emotion_keras.networks.lexicon_counts import lexicon_counts, lexicon_layer
 from emotion_keras.networks.network import Network
+from emotion_keras.networks.optimizers import LazyAdam
 from emotion_keras.text.ids import PADDING_ID
 
 _VECTOR_SPREAD = 0.35  # About that of GloVe, which the paper's settings were chosen for.

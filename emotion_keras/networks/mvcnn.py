@@ -12,7 +12,7 @@ from emotion_keras.layers.multichannel_embedding import MultichannelEmbedding
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.variable_size_convolution import VariableSizeConvolution
 from emotion_keras.networks.network import Network
-from emotion_keras.networks.sparse_adagrad import SparseAdagrad
+from emotion_keras.networks.optimizers import SparseAdagrad
 from emotion_keras.text.ids import PADDING_ID
 
 _PAPER: Mapping[str, Any] = MappingProxyType(

@@ -14,7 +14,7 @@ from emotion_keras.data.vectors import WordVectors
 from emotion_keras.layers import DynamicKMaxPooling, MultichannelEmbedding, VariableSizeConvolution
 from emotion_keras.layers.fixed_point import VALUE_PLACES
 from emotion_keras.networks.mvcnn import MVCNN
-from emotion_keras.networks.sparse_adagrad import SparseAdagrad
+from emotion_keras.networks.optimizers import SparseAdagrad
 
 LENGTHS = np.array([0, 1, 2, 3, 4, 9, 10, 17, 23])
 MASK = np.arange(LENGTHS.max()) < LENGTHS[:, None]

@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from emotion_keras.networks.lazy_adam import LazyAdam
+from emotion_keras.networks.optimizers import LazyAdam
 
 
 def test_rows_in_every_batch_move_as_with_adam_and_others_stay():

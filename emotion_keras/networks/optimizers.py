@@ -1,3 +1,5 @@
+"""Optimizers that update only the table rows that a batch used."""
+
 import keras
 
 from emotion_keras.layers.tensor import Tensor
@@ -11,7 +13,7 @@ class LazyAdam(keras.optimizers.Adam):
     """
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
-        if (touched := touched_rows(gradient)) is None or self.amsgrad:
+        if (touched := _touched_rows(gradient)) is None or self.amsgrad:
             return super().update_step(gradient, variable, learning_rate)
         import tensorflow as tf
 
@@ -30,7 +32,27 @@ class LazyAdam(keras.optimizers.Adam):
         self.assign_sub(variable, tf.IndexedSlices(steps, rows))
 
 
-def touched_rows(gradient: Tensor) -> tuple[Tensor, Tensor] | None:
+@keras.saving.register_keras_serializable(package="emotion_keras")
+class SparseAdagrad(keras.optimizers.Adagrad):
+    """AdaGrad that, on TensorFlow, touches only the table rows that a batch used.
+
+    The result is AdaGrad's own, since a row with no gradient does not move. Keras's version
+    passes over the whole table at every step.
+    """
+
+    def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
+        if (touched := _touched_rows(gradient)) is None:
+            return super().update_step(gradient, variable, learning_rate)
+        import tensorflow as tf
+
+        rows, sums = touched
+        accumulator = self._accumulators[self._get_variable_index(variable)]
+        self.assign_add(accumulator, tf.IndexedSlices(tf.square(sums), rows))
+        steps = sums * tf.math.rsqrt(tf.gather(accumulator.value, rows) + self.epsilon)
+        self.assign_sub(variable, tf.IndexedSlices(learning_rate * steps, rows))
+
+
+def _touched_rows(gradient: Tensor) -> tuple[Tensor, Tensor] | None:
     """Returns a sparse gradient's distinct rows and the sum for each, or None if it is dense."""
     if keras.backend.backend() != "tensorflow":
         return None
