@@ -20,7 +20,15 @@ from emotion_keras.data.tables import Table, open_table
 from emotion_keras.errors import InputError
 from emotion_keras.progress import progress_bar
 from emotion_keras.runtime.predictor import Predictor
-from emotion_keras.runtime.results import EMPTY, OK, PREDICTED, SCORE_PREFIX, TEXT_STATUS, TRUNCATED
+from emotion_keras.runtime.results import (
+    EMPTY,
+    OK,
+    PREDICTED,
+    SCORE_PREFIX,
+    TEXT_STATUS,
+    TRUNCATED,
+    UNFAMILIAR,
+)
 from emotion_keras.runtime.store import DEFAULT_MODEL, ModelSource, list_presets
 from emotion_keras.text.strings import as_strings
 
@@ -30,7 +38,7 @@ Data: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Model = ModelSource | Predictor
 
 COUNTED = (OK, TRUNCATED)  # A row of any other status counts in no rate.
-STATUSES = (*COUNTED, EMPTY, "unfamiliar")
+STATUSES = (*COUNTED, EMPTY, UNFAMILIAR)
 _PROBE_ROWS = 100
 _SAME_SCORE = 0.006  # Leaves room for scores that a spreadsheet cut to two decimals.
 

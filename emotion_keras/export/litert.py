@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+from collections.abc import Callable, Mapping
 
 import keras
 import numpy as np
@@ -42,6 +43,16 @@ def lite_drift(model: LiteModel, network: Network) -> float:
     )
 
 
+def quantised_encoder(model: keras.Model) -> bytes:
+    """Converts a large model from ids to scores, with int8 weights, for an `Engine` to run."""
+    owner = tf.Module()
+    owner.weights = [variable.value for variable in model.variables]
+    shapes = {VARIABLE_SIGNATURE: (None, None)}
+    return _flatbuffer(
+        lambda ids: {"scores": model(ids)}, shapes, owner, [tf.lite.Optimize.DEFAULT]
+    )
+
+
 def _convert(network: Network, card: Card) -> bytes:
     # As constants, the weights are stored once for both signatures and need no variable ops.
     weights = [(weight, weight.numpy()) for weight in network.weights]
@@ -51,6 +62,15 @@ def _convert(network: Network, card: Card) -> bytes:
             return {"scores": score_windows(network, ids, card.single_label)}
 
     shapes = {FIXED_SIGNATURE: (1, card.window_length), VARIABLE_SIGNATURE: (None, None)}
+    return _flatbuffer(score, shapes, tf.Module(), [])
+
+
+def _flatbuffer(
+    score: Callable[[tf.Tensor], dict[str, tf.Tensor]],
+    shapes: Mapping[str, tuple[int | None, ...]],
+    owner: tf.Module,
+    optimizations: list[tf.lite.Optimize],
+) -> bytes:
     signatures = {
         name: tf.function(score, autograph=False).get_concrete_function(
             tf.TensorSpec(shape, tf.int32, "ids")
@@ -58,7 +78,8 @@ def _convert(network: Network, card: Card) -> bytes:
         for name, shape in shapes.items()
     }
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        tf.saved_model.save(tf.Module(), folder, signatures)
+        tf.saved_model.save(owner, folder, signatures)
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, signature_keys=list(shapes))
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+        converter.optimizations = optimizations
         return converter.convert()

@@ -67,7 +67,8 @@ class Pruner:
             new_ids[chunk] = self._nearest(chunk, count)
         # In alphabetical order the names compress better.
         aliases = {token: new_ids[aliases[token]].tolist() for token in sorted(aliases)}
-        return Tokenizer(self._tokenizer.rules, words[:count], aliases)
+        language = self._tokenizer.language.for_tokens({*words[:count], *aliases})
+        return Tokenizer(self._tokenizer.rules, words[:count], aliases, language)
 
     def _nearest(self, ranks: np.ndarray, count: int) -> np.ndarray:
         kept = self._vectors[UNKNOWN_ID:count]

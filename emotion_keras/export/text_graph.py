@@ -5,7 +5,7 @@ import tensorflow as tf
 from emotion_keras.networks.network import Network
 from emotion_keras.networks.scoring import score_windows
 from emotion_keras.runtime.card import Card
-from emotion_keras.runtime.results import EMPTY, OK, TRUNCATED, result_columns
+from emotion_keras.runtime.results import EMPTY, OK, TRUNCATED, UNFAMILIAR, result_columns
 from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import PADDING_ID
 from emotion_keras.text.tokenizer import Tokenizer
@@ -25,11 +25,13 @@ class TextGraph:
 
     def results(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         """Maps a batch of byte strings to the result fields, each `[batch]`."""
-        ids, truncated = self.runner(tf.ensure_shape(text, [None]))
+        ids, truncated, unfamiliar = self.runner(tf.ensure_shape(text, [None]))
         lengths = tf.cast(ids.row_lengths(), tf.int32)
         scores = self._score_texts(ids.values, lengths)
         status = tf.where(truncated, TRUNCATED, tf.where(lengths == 0, EMPTY, OK))
-        columns = [predicted_labels(scores, self.card), *tf.unstack(scores, axis=1), status]
+        status = tf.where(unfamiliar, UNFAMILIAR, status)
+        predicted = tf.where(unfamiliar, "", predicted_labels(scores, self.card))
+        columns = [predicted, *tf.unstack(scores, axis=1), status]
         return dict(zip(result_columns(self.card.labels), columns, strict=True))
 
     def _score_texts(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
@@ -72,7 +74,7 @@ class TextGraph:
 
 
 def predicted_labels(scores: tf.Tensor, card: Card) -> tf.Tensor:
-    """Returns the `predicted` field that `runtime.results.result_table` gives for these scores."""
+    """Returns the `predicted` field that `runtime.results.ResultFields` gives for these scores."""
     # Among equal scores `top_k` puts the earlier label first.
     ranked, order = tf.math.top_k(scores, 1 if card.single_label else len(card.labels))
     given = ranked[:, :1] > 0

@@ -14,6 +14,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from emotion_keras import __version__
+from emotion_keras.cores import usable_cores
 from emotion_keras.data.columns import listing, result_columns
 from emotion_keras.data.tables import InputFormat, Table, open_table
 from emotion_keras.data.writers import check_fits_sheet, distinct
@@ -25,7 +26,7 @@ from emotion_keras.runtime.store import DEFAULT_MODEL, ModelSource
 
 logger = logging.getLogger(__name__)
 
-_BATCHES_IN_FLIGHT = 3
+_MAX_SCORERS = 8  # More would wait for the reader and the writer.
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def predict_file(
     schema = pa.schema([*fields, *result_schema])
 
     def score(batch: pa.RecordBatch) -> pa.RecordBatch:
-        results = predictor.predict_table(table.texts(batch)).columns
+        results = predictor.predict_table(table.texts(batch), threads=1).columns
         columns = [*map(batch.column, kept), *(result.combine_chunks() for result in results)]
         return pa.record_batch(columns, schema=schema)
 
@@ -175,20 +176,21 @@ def _overlap(
     score: Callable[[pa.RecordBatch], pa.RecordBatch],
     write: Callable[[pa.RecordBatch], None],
 ) -> None:
-    """Reads one batch while the one before is scored and the one before that is written."""
+    """Reads one batch while those before it are scored, one a core, and an older one is written."""
 
     def write_in_turn(scored: Future[pa.RecordBatch], previous: Future[None] | None) -> None:
         if previous:
             previous.result()  # Once a batch has failed, no later one may be written.
         write(scored.result())
 
-    scorer, writer = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+    scorers = min(usable_cores(), _MAX_SCORERS)
+    scorer, writer = ThreadPoolExecutor(scorers), ThreadPoolExecutor(1)
     pending: deque[Future[None]] = deque()
     try:
         for batch in batches:
             previous = pending[-1] if pending else None
             pending.append(writer.submit(write_in_turn, scorer.submit(score, batch), previous))
-            if len(pending) == _BATCHES_IN_FLIGHT:
+            if len(pending) == scorers + 2:
                 pending.popleft().result()
         while pending:
             pending.popleft().result()

@@ -9,7 +9,7 @@ from typing import Any, Self
 from emotion_keras.errors import InputError
 from emotion_keras.text.ids import WINDOW_LENGTH
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT_THRESHOLD = 0.5
 
 
@@ -75,7 +75,8 @@ class Card:
                 f"The model has format version {version}, and this emotion-keras reads up to "
                 f"version {FORMAT_VERSION}. Upgrade emotion-keras."
             )
-        return cls(**content)
+        # Each version so far has only added to the one before.
+        return cls(**content | {"format_version": FORMAT_VERSION})
 
 
 class NewerFormatError(InputError):

@@ -14,7 +14,7 @@ from emotion_keras.text.ids import TokenIds
 FIXED_SIGNATURE = "serving_default"  # Takes [1, window length], which every platform can run.
 VARIABLE_SIGNATURE = "variable"  # Takes any batch size and length.
 
-_IDS_IN_A_BATCH = 1024  # Small enough for the activations to stay in the processor's cache.
+_IDS_IN_A_BATCH = 2048  # Small enough for the activations to stay in the processor's cache.
 _start_up = threading.Lock()
 _started = threading.Event()
 
@@ -36,12 +36,15 @@ class Engine:
         window_scores = np.empty((len(windows), self.num_labels), np.float32)
         for rows in windows.batches(_IDS_IN_A_BATCH):
             window_scores[rows] = self._run(ids=windows[rows].padded())["scores"]
-        read = np.flatnonzero(counts)
-        totals = np.add.reduceat(
-            window_scores, (np.cumsum(counts) - counts)[read], dtype=np.float64
-        )
+        if windows is ids:
+            return window_scores
         scores = np.zeros((len(ids), self.num_labels), np.float32)
-        scores[read] = totals / counts[read, None]
+        whole, cut = counts == 1, counts > 1
+        is_part = np.repeat(cut, counts)
+        scores[whole] = window_scores[~is_part]
+        parts = counts[cut]
+        totals = np.add.reduceat(window_scores[is_part], np.cumsum(parts) - parts, dtype=np.float64)
+        scores[cut] = totals / parts[:, None]
         return scores
 
 

@@ -1,6 +1,5 @@
 """Prediction from raw text."""
 
-import os
 import queue
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from emotion_keras.cores import usable_cores
 from emotion_keras.runtime.engine import Engine
-from emotion_keras.runtime.results import result_table
+from emotion_keras.runtime.results import ResultFields
 from emotion_keras.runtime.store import DEFAULT_MODEL, ModelSource, checksum, read_lite_model
 from emotion_keras.text.ids import TokenIds
 from emotion_keras.text.strings import Texts, as_strings
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from emotion_keras.runtime.explanation import Explanation
 
 # The work that one thread takes at a time, in bytes of text.
-_MIN_CHUNK, _MAX_CHUNK = 20_000, 1_000_000
+_MIN_CHUNK, _MAX_CHUNK = 100_000, 3_300_000
 _ROW_OVERHEAD = 20
 
 
@@ -61,23 +61,11 @@ class Predictor:
 
         A Series keeps its index.
         """
-        frame = self.predict_table(texts).to_pandas(use_threads=False)
-        if isinstance(texts, pd.Series):
-            frame.index = texts.index
-        return frame
+        return self._fields(texts).to_frame(texts.index if isinstance(texts, pd.Series) else None)
 
-    def predict_table(self, texts: Texts) -> pa.Table:
-        """Returns what `predict` does, as an Arrow table."""
-        cores = (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
-        chunks = _chunks(as_strings(texts), cores)
-        if len(chunks) == 1:
-            return self._predict_chunk(chunks[0])
-        with ThreadPoolExecutor(cores) as pool:
-            return pa.concat_tables(pool.map(self._predict_chunk, chunks))
+    def predict_table(self, texts: Texts, threads: int | None = None) -> pa.Table:
+        """Returns what `predict` does, as an Arrow table. By default it uses every core."""
+        return self._fields(texts, threads).to_table()
 
     def explain(self, text: str) -> "Explanation":
         """Returns how much each word of the text moves each label's score."""
@@ -95,9 +83,17 @@ class Predictor:
         self._idle_engines.put(engine)
         return scores
 
-    def _predict_chunk(self, texts: pa.Array) -> pa.Table:
-        ids, truncated = self.tokenizer.encode(texts)
-        return result_table(self.score_ids(ids), ids.lengths == 0, truncated, self.card)
+    def _fields(self, texts: Texts, threads: int | None = None) -> ResultFields:
+        strings, threads = as_strings(texts), threads or usable_cores()
+        chunks = _chunks(strings, threads)
+        if len(chunks) == 1:
+            return self._chunk_fields(strings)
+        with ThreadPoolExecutor(threads) as pool:
+            return ResultFields.joined(list(pool.map(self._chunk_fields, chunks)))
+
+    def _chunk_fields(self, texts: pa.Array) -> ResultFields:
+        reading = self.tokenizer.read(texts)
+        return ResultFields.of(self.score_ids(reading.ids), reading, self.card)
 
 
 def predict(texts: Texts, model: ModelSource = DEFAULT_MODEL) -> pd.DataFrame:

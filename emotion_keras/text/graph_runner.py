@@ -4,10 +4,11 @@ import numpy as np
 import tensorflow as tf
 
 from emotion_keras.text.ids import UNKNOWN_ID
-from emotion_keras.text.rules import Rewrite
+from emotion_keras.text.rules import DIVIDER, Rewrite
 from emotion_keras.text.tokenizer import Tokenizer
 
 _MISSING = -1
+_SURROGATES = range(0xD800, 0xE000)  # RE2 takes them for characters, and UTF-8 does not.
 
 
 class GraphRunner(tf.Module):
@@ -19,41 +20,59 @@ class GraphRunner(tf.Module):
         characters = self._rules.characters
         self._characters = _table([ord(character) for character in characters])
         self._forms = _ragged([[ord(part) for part in form] for form in characters.values()])
-        self._any_character = _character_class(sorted(map(ord, characters)))
-        self._tokens = _table(list(tokenizer.table))
-        # The last two entries serve a token with no known piece, and one with nothing to read.
-        self._entries = _ragged([*tokenizer.table.values(), (UNKNOWN_ID,), ()])
-        self._unknown_entry = len(tokenizer.table)
-        self._empty_entry = len(tokenizer.table) + 1
+        self._changed = _ranges(sorted([*map(ord, characters), *_SURROGATES]))
+        table, language = tokenizer.table, tokenizer.language
+        self._tokens = _table([*table, DIVIDER])
+        # The last two entries serve a token with nothing to read, and one with no known piece.
+        self._entries = _ragged([*table.values(), (), (UNKNOWN_ID,)])
+        self._empty_entry = len(table)
+        self._unknown_entry = len(table) + 1
+        weights = [language.weigh_one(token, known=True) for token in table]
+        self._weights = np.array([*weights, 0], np.int32)
+        self._unknown_weights = [(f"(?s){start}.*", weight) for start, weight in language.unknown]
+        self._limit = language.limit
 
-    def __call__(self, texts: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor]:
-        """Returns each text's int32 ids, and whether the text was cut short at a size cap."""
-        rules = self._rules
-        # No character takes more than four bytes, so this keeps one past the cap.
-        texts = tf.strings.substr(texts, 0, 4 * (rules.max_characters + 1))
-        texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
-        too_long = tf.strings.length(texts, unit="UTF8_CHAR") > rules.max_characters
-        texts = tf.strings.substr(texts, 0, rules.max_characters, unit="UTF8_CHAR")
-
-        texts = _rewrite(self._fold(texts), rules.cased)
-        texts = _rewrite(tf.strings.lower(texts), rules.lowered)
-        tokens = tf.raw_ops.StringSplitV2(input=texts, sep="")
-        entries, token = self._look_up(tokens.values)
+    def __call__(self, texts: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor, tf.Tensor]:
+        """Returns what `Tokenizer.read` does: int32 ids, `truncated` and `unfamiliar`."""
+        rules, count = self._rules, tf.size(texts)
+        texts, too_long = self._cut(texts)
+        # Starting a search costs more than running it, so the texts are rewritten end to end.
+        joined = tf.strings.reduce_join(self._fold(texts), separator=f" {DIVIDER} ")
+        joined = _rewrite(tf.strings.lower(_rewrite(joined, rules.cased)), rules.lowered)
+        tokens = tf.raw_ops.StringSplitV2(input=joined[None], sep="").values
+        text_of_token = tf.cumsum(tf.cast(tokens == DIVIDER, tf.int32))
+        entries, token, weights = self._look_up(tokens)
         ids, entry = _expand(self._entries, entries)
-        row = tf.gather(tf.gather(tokens.indices[:, 0], token), entry)
-        ragged = tf.RaggedTensor.from_value_rowids(
-            ids, row, tf.size(texts, tf.int64), validate=False
-        )
-        kept = tf.range(tf.size(row, tf.int64)) - tf.gather(ragged.row_splits, row) < rules.max_ids
-        lengths = ragged.row_lengths()
+
+        row = tf.gather(tf.gather(text_of_token, token), entry)
+        lengths = tf.math.unsorted_segment_sum(tf.ones_like(row), row, count)
+        place = tf.range(tf.size(row)) - tf.gather(tf.cumsum(lengths, exclusive=True), row)
         capped = tf.RaggedTensor.from_row_lengths(
-            _select(ids, kept), tf.minimum(lengths, rules.max_ids), validate=False
+            _select(ids, place < rules.max_ids),
+            tf.cast(tf.minimum(lengths, rules.max_ids), tf.int64),
+            validate=False,
         )
-        return capped, too_long | (lengths > rules.max_ids)
+        evidence = tf.math.unsorted_segment_sum(weights, text_of_token, count)
+        return capped, too_long | (lengths > rules.max_ids), evidence > self._limit
+
+    def _cut(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Keeps each text's first characters, and says whether it had more."""
+        cap = self._rules.max_characters
+        rows = tf.where(tf.strings.length(texts) > cap)
+        # No character takes more than four bytes, so this keeps one past the cap.
+        long = tf.strings.substr(tf.gather_nd(texts, rows), 0, 4 * (cap + 1))
+        long = tf.strings.unicode_transcode(long, "UTF-8", "UTF-8")
+        too_long = tf.strings.length(long, unit="UTF8_CHAR") > cap
+        return (
+            tf.tensor_scatter_nd_update(
+                texts, rows, tf.strings.substr(long, 0, cap, unit="UTF8_CHAR")
+            ),
+            tf.tensor_scatter_nd_update(tf.zeros_like(texts, tf.bool), rows, too_long),
+        )
 
     def _fold(self, texts: tf.Tensor) -> tf.Tensor:
-        """Applies the character table, to the few texts that hold one of its characters."""
-        rows = tf.where(tf.strings.regex_full_match(texts, f"(?s).*{self._any_character}.*"))
+        """Applies the character table, to the few texts with one of its characters or bad bytes."""
+        rows = tf.where(~tf.strings.regex_full_match(texts, f"[^{self._changed}]*"))
         splits, codes = tf.raw_ops.UnicodeDecode(
             input=tf.gather_nd(texts, rows), input_encoding="UTF-8"
         )
@@ -75,17 +94,24 @@ class GraphRunner(tf.Module):
         )
         return tf.tensor_scatter_nd_update(texts, rows, folded)
 
-    def _look_up(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the table entries that the tokens read as, and the token that each is for."""
+    def _look_up(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Returns the entries that the tokens read as, whose each is, and the tokens' weights."""
         found = tf.cast(self._tokens.lookup(tokens), tf.int32)
         unknown = tf.where(found == _MISSING)
-        pieces = self._pieces(_rewrite(tf.gather_nd(tokens, unknown), self._rules.respelling))
+        words = tf.gather_nd(tokens, unknown)
+        pieces = self._pieces(_rewrite(words, self._rules.respelling))
         slots = tf.pad(
             found[:, None], [[0, 0], [0, self._rules.max_pieces - 1]], constant_values=_MISSING
         )
         slots = tf.tensor_scatter_nd_update(slots, unknown, pieces)
         filled = tf.where(slots != _MISSING)
-        return tf.gather_nd(slots, filled), filled[:, 0]
+
+        weights = tf.gather(self._weights, tf.maximum(found, 0))
+        unknown_weights = tf.zeros_like(words, tf.int32)
+        for pattern, weight in self._unknown_weights:
+            unknown_weights += tf.where(tf.strings.regex_full_match(words, pattern), weight, 0)
+        weights = tf.tensor_scatter_nd_update(weights, unknown, unknown_weights)
+        return tf.gather_nd(slots, filled), filled[:, 0], weights
 
     def _pieces(self, words: tf.Tensor) -> tf.Tensor:
         """Returns a row of `max_pieces` entries for each word, filled out with `_MISSING`."""
@@ -151,9 +177,8 @@ def _select(values: tf.Tensor, kept: tf.Tensor) -> tf.Tensor:
     return tf.gather_nd(values, tf.where(kept))
 
 
-def _character_class(codes: list[int]) -> str:
+def _ranges(codes: list[int]) -> str:
+    """Returns the inside of a character class."""
     firsts = [code for code, before in zip(codes, [-2, *codes], strict=False) if code != before + 1]
     lasts = [code for code, after in zip(codes, [*codes[1:], -2], strict=True) if code != after - 1]
-    return (
-        "[" + "".join(rf"\x{{{a:x}}}-\x{{{b:x}}}" for a, b in zip(firsts, lasts, strict=True)) + "]"
-    )
+    return "".join(rf"\x{{{a:x}}}-\x{{{b:x}}}" for a, b in zip(firsts, lasts, strict=True))

@@ -10,6 +10,13 @@ UNKNOWN_ID = 1
 WINDOW_LENGTH = 64
 
 
+def counting_from(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Returns each `arange(start, start + count)`, end to end."""
+    places = np.repeat(starts + counts - np.cumsum(counts), counts)
+    places += np.arange(len(places))
+    return places
+
+
 @dataclass(frozen=True)
 class TokenIds:
     """Rows of ids of any length: row `i` is `values[starts[i] : starts[i] + lengths[i]]`."""
@@ -44,10 +51,10 @@ class TokenIds:
     def padded(self, length: int | None = None) -> np.ndarray:
         """Returns an int32 matrix, by default as wide as the longest row."""
         columns = np.arange(length or self.lengths.max(initial=1))
-        matrix = np.full((len(self), len(columns)), PADDING_ID, np.int32)
-        real = columns < self.lengths[:, None]
-        matrix[real] = self.values[(self.starts[:, None] + columns)[real]]
-        return matrix
+        values = self.values if self.values.size else np.array([PADDING_ID])
+        matrix = values.take(self.starts[:, None] + columns, mode="clip")
+        matrix[columns >= self.lengths[:, None]] = PADDING_ID
+        return matrix.astype(np.int32, copy=False)
 
     def windows(self, length: int) -> tuple["TokenIds", np.ndarray]:
         """Cuts each row into the fewest equal windows that fit `length`.
@@ -55,15 +62,21 @@ class TokenIds:
         Returns the windows, in order, and how many each row has. An empty row has none.
         """
         counts = -(-self.lengths // length)
+        if (counts == 1).all():
+            return self, counts
         row = np.repeat(np.arange(len(self)), counts)
-        place = np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
+        place = counting_from(np.zeros_like(counts), counts)
         first = place * self.lengths[row] // counts[row]
         last = (place + 1) * self.lengths[row] // counts[row]
         return TokenIds(self.values, self.starts[row] + first, last - first), counts
 
     def batches(self, max_ids: int, max_rows: int | None = None) -> Iterator[np.ndarray]:
         """Yields row numbers, longest rows first, in batches of at most `max_ids` once padded."""
-        order = np.argsort(-self.lengths, kind="stable")
+        shortfall = self.lengths.max(initial=0) - self.lengths
+        # NumPy sorts small types much faster.
+        order = np.argsort(
+            shortfall.astype(np.min_scalar_type(shortfall.max(initial=0))), stable=True
+        )
         while order.size:
             size = max(1, max_ids // max(1, int(self.lengths[order[0]])))
             size = min(size, max_rows or size)

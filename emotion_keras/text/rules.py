@@ -1,7 +1,7 @@
 """The token rules, as data.
 
 Patterns keep to the syntax that RE2, Python, JavaScript and Java share, and take linear time in
-all four. docs/tokens.md describes the steps that a runner follows.
+all four. None looks across a space. docs/tokens.md describes the steps that a runner follows.
 """
 
 import string
@@ -11,6 +11,9 @@ from emotion_keras.text.characters import JOINER, character_table
 
 # A pattern and its replacement, in which \0 is the match and \1 to \9 are its groups.
 Rewrite = tuple[str, str]
+
+# The character table turns this into a space and no rewrite changes it, so it can part texts.
+DIVIDER = "\xa0"
 
 _ACCENTS = "\u0300-\u036f"
 # Letters and marks of the scripts that put spaces between words. Any other character, such as a

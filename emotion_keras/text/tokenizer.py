@@ -9,10 +9,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from emotion_keras.text.arrow_runner import ArrowRunner, rewrite
+from emotion_keras.text.arrow_runner import ArrowRunner
+from emotion_keras.text.bulk_reader import BulkReader
 from emotion_keras.text.ids import UNKNOWN_ID, TokenIds
+from emotion_keras.text.language import Language
 from emotion_keras.text.rules import TokenRules
 from emotion_keras.text.strings import Texts, as_strings
+
+_FEW_BYTES = 2_000  # Up to here a Python loop is done before array operations have started.
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """Texts' ids, and for each whether it was cut at a size cap and is in another language.
+
+    Attributes:
+        evidence: The sum of the weights that `Language` gives each text's tokens.
+    """
+
+    ids: TokenIds
+    truncated: np.ndarray
+    unfamiliar: np.ndarray
+    evidence: np.ndarray
 
 
 class Tokenizer:
@@ -22,12 +40,20 @@ class Tokenizer:
         rules: How a text is split into tokens.
         words: The word that each id stands for. Id 0 is padding and id 1 is any unknown token.
         aliases: Other tokens, and the ids that each reads as: emoji, respellings and word stems.
+        language: What makes a text unfamiliar. By default nothing does.
     """
 
-    def __init__(self, rules: TokenRules, words: list[str], aliases: dict[str, list[int]]) -> None:
+    def __init__(
+        self,
+        rules: TokenRules,
+        words: list[str],
+        aliases: dict[str, list[int]],
+        language: Language | None = None,
+    ) -> None:
         self.rules = rules
         self.words = words
         self.aliases = aliases
+        self.language = language or Language()
         self._runner = ArrowRunner(rules)
 
     @property
@@ -49,18 +75,41 @@ class Tokenizer:
 
     def encode(self, texts: Texts) -> tuple[TokenIds, np.ndarray]:
         """Returns each text's ids, and whether the text was cut short at a size cap."""
-        strings = as_strings(texts)
-        too_long = pc.utf8_length(strings).to_numpy() > self.rules.max_characters
-        if too_long.any():
-            strings = pc.utf8_slice_codeunits(strings, 0, self.rules.max_characters)
-        tokens = self._runner.split(strings)
-        distinct = tokens.values.dictionary_encode()
-        ids = pa.array(self.look_up(distinct.dictionary.to_pylist()), pa.list_(pa.int32()))
-        ids = ids.take(distinct.indices)
-        offsets = ids.offsets.to_numpy()[tokens.offsets.to_numpy()].astype(np.int64)
-        lengths = np.diff(offsets)
-        capped = np.minimum(lengths, self.rules.max_ids)
-        return TokenIds(ids.values.to_numpy(), offsets[:-1], capped), too_long | (capped < lengths)
+        reading = self.read(texts)
+        return reading.ids, reading.truncated
+
+    def read(self, texts: Texts) -> Reading:
+        """Returns each text's ids, and what its status depends on."""
+        strings, cap = as_strings(texts), self.rules.max_characters
+        too_long = np.zeros(len(strings), bool)
+        if strings.nbytes <= min(_FEW_BYTES, cap):
+            ids, evidence = self._read_few(strings.to_pylist())
+        else:
+            if pc.max(pc.binary_length(strings)).as_py() > cap:
+                too_long = pc.utf8_length(strings).to_numpy() > cap
+                strings = pc.utf8_slice_codeunits(strings, 0, cap)
+            ids, evidence = self._bulk_reader.read(strings)
+        capped = TokenIds(ids.values, ids.starts, np.minimum(ids.lengths, self.rules.max_ids))
+        truncated = too_long | (capped.lengths < ids.lengths)
+        return Reading(capped, truncated, evidence > self.language.limit, evidence)
+
+    @cached_property
+    def _bulk_reader(self) -> BulkReader:
+        return BulkReader(self)
+
+    def _read_few(self, texts: list[str]) -> tuple[TokenIds, np.ndarray]:
+        table, weigh = self.table, self.language.weigh_one
+        values: list[int] = []
+        edges, evidence = [0], []
+        for text in texts:
+            tokens = self._runner.split_one(text)
+            for token in tokens:
+                values += table.get(token) or self._pieces(self._runner.respell_one(token))
+            edges.append(len(values))
+            evidence.append(sum(weigh(token, token in table) for token in tokens))
+        places = np.array(edges)
+        ids = TokenIds(np.array(values, np.int32), places[:-1], places[1:] - places[:-1])
+        return ids, np.array(evidence)
 
     def look_up(self, tokens: list[str]) -> list[tuple[int, ...]]:
         """Returns each token's ids, or those of its pieces if it is unknown."""
@@ -71,9 +120,7 @@ class Tokenizer:
 
     def respell(self, tokens: list[str]) -> list[str]:
         """Drops accents, apostrophes, hyphens and doubled letters."""
-        if not tokens:
-            return []
-        return rewrite(pa.array(tokens, pa.large_string()), self.rules.respelling).to_pylist()
+        return self._runner.respell(pa.array(tokens, pa.large_string())).to_pylist()
 
     def _pieces(self, word: str) -> tuple[int, ...]:
         """Takes the longest known start of the word, then of the rest, and so on."""
@@ -97,10 +144,12 @@ class Tokenizer:
             "rules": dataclasses.asdict(self.rules),
             "words": self.words,
             "aliases": self.aliases,
+            "language": dataclasses.asdict(self.language),
         }
         return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         content = json.loads(text)
-        return cls(TokenRules(**content["rules"]), content["words"], content["aliases"])
+        language = Language(**content.get("language", {}))  # Format version 1 has none.
+        return cls(TokenRules(**content["rules"]), content["words"], content["aliases"], language)

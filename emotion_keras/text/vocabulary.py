@@ -81,7 +81,7 @@ def with_words(tokenizer: Tokenizer, words: Iterable[str]) -> Tokenizer:
     """Returns a tokenizer in which each of `words` has an id of its own."""
     extended = dict.fromkeys([*tokenizer.words, *words])
     aliases = {token: ids for token, ids in tokenizer.aliases.items() if token not in extended}
-    return _with_spellings(Tokenizer(tokenizer.rules, list(extended), aliases))
+    return _with_spellings(Tokenizer(tokenizer.rules, list(extended), aliases, tokenizer.language))
 
 
 def count_tokens(texts: Texts, rules: TokenRules) -> Counter[str]:
@@ -121,7 +121,7 @@ def _with_spellings(tokenizer: Tokenizer) -> Tokenizer:
     for id_, alias in spellings + stems:
         if alias not in taken:
             aliases.setdefault(alias, [id_])
-    return Tokenizer(tokenizer.rules, tokenizer.words, aliases)
+    return Tokenizer(tokenizer.rules, tokenizer.words, aliases, tokenizer.language)
 
 
 def _is_picture(token: str) -> bool:

@@ -79,5 +79,5 @@ def bad_files(edited_preset):
         (whole[:-1000], "damaged"),
         (flipped.tobytes(), "damaged"),
         (b"<!doctype html>", "not an emotion-keras model"),
-        (edited_preset(format_version=2), "format version 2"),
+        (edited_preset(format_version=99), "format version 99"),
     ]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import emotion_keras as ek
-from emotion_keras.text.arrow_runner import rewrite
+from emotion_keras.text.arrow_runner import _rewrite
 from emotion_keras.text.strings import as_strings
 
 pytestmark = pytest.mark.slow
@@ -91,6 +91,6 @@ def test_androids_regex_engine_reads_the_rules_as_re2_does(hard_texts, reference
         input=json.dumps([rewrites, texts]).encode(),
     )
 
-    expected = rewrite(as_strings(texts), rewrites).to_pylist()
+    expected = _rewrite(as_strings(texts), rewrites).to_pylist()
     rows = zip(texts, json.loads(output), expected, strict=True)
     assert [text for text, by_icu, by_re2 in rows if by_icu != by_re2] == []

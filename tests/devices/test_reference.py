@@ -19,12 +19,13 @@ def test_python_matches_the_reference(reference, preset, assert_same_results):
 def test_tf_strings_matches_the_reference(reference, preset):
     texts = [case["text"].encode("utf-8", "surrogatepass") for case in reference]
 
-    ids, truncated = GraphRunner(preset.tokenizer)(tf.constant(texts))
+    ids, truncated, unfamiliar = GraphRunner(preset.tokenizer)(tf.constant(texts))
 
     assert ids.to_list() == [case["ids"] for case in reference], STALE
     assert truncated.numpy().tolist() == [case["text_status"] == "truncated" for case in reference]
+    assert unfamiliar.numpy().tolist() == [c["text_status"] == "unfamiliar" for c in reference]
 
 
 def test_the_reference_holds_every_status_and_a_text_of_several_windows(reference, preset):
-    assert {case["text_status"] for case in reference} == {"ok", "empty", "truncated"}
+    assert {case["text_status"] for case in reference} == {"ok", "empty", "truncated", "unfamiliar"}
     assert 2 * preset.card.window_length + 1 in {len(case["ids"]) for case in reference}

@@ -10,7 +10,8 @@ import pytest
 
 import emotion_keras as ek
 from emotion_keras.runtime.card import Card
-from emotion_keras.runtime.results import result_table
+from emotion_keras.runtime.results import ResultFields
+from emotion_keras.text.rules import token_rules
 
 TEXTS = [
     "i am furious about the train",
@@ -69,8 +70,8 @@ def test_a_result_does_not_depend_on_its_batch_or_thread(predictor):
 )
 def test_labels_at_their_thresholds_come_strongest_first(card, expected):
     rows = np.array([[0.3, 0.6, 0.8], [0.5, 0.5, 0], [0.2, 0.1, 0.1], [0, 0, 0]], "float32")
-    table = result_table(rows, ~rows.any(axis=1), np.zeros(4, bool), card)
-    assert table["predicted"].to_pylist() == expected
+    reading = ek.Tokenizer(token_rules(), [], {}).read(["a", "b", "c", ""])
+    assert ResultFields.of(rows, reading, card).predicted.to_pylist() == expected
 
 
 def test_thresholds_can_be_replaced(model_folder, predictor):

@@ -18,7 +18,7 @@ from emotion_keras.export.session import ModelSession
 from emotion_keras.networks.ensemble import Ensemble
 from emotion_keras.networks.lexicon_boost import LexiconBoost
 from emotion_keras.runtime.card import Card
-from emotion_keras.runtime.results import result_table
+from emotion_keras.runtime.results import ResultFields
 
 ODD_LABELS = ["Very Angry", "très 😀", "raw_bytes", "very angry", "a/b:0", 'say "1"', " 1"]
 SMALL = {"width": 8, "num_layers": 1, "feed_forward_width": 8, "num_filters": 4}
@@ -65,8 +65,8 @@ def session(export):
 
 
 def keras_results(model, texts):
-    ids, truncated = model.tokenizer.encode(texts)
-    return result_table(model.predict_ids(ids), ids.lengths == 0, truncated, model.card).to_pandas()
+    reading = model.tokenizer.read(texts)
+    return ResultFields.of(model.predict_ids(reading.ids), reading, model.card).to_frame()
 
 
 @each_network
@@ -152,11 +152,11 @@ def test_the_decision_rule_is_the_predictors(single_label, count):
     labels = [f"label {number}" for number in random.permutation(count)]
     thresholds = {} if single_label else {label: random.choice(values) for label in labels}
     card = Card(labels, thresholds, single_label)
-    no = np.zeros(len(scores), bool)
+    reading = ek.Tokenizer(ek.token_rules(), [], {}).read(["text"] * len(scores))
 
     predicted = text_graph.predicted_labels(tf.constant(scores), card).numpy()
 
-    expected = result_table(scores, no, no, card)["predicted"].to_pylist()
+    expected = ResultFields.of(scores, reading, card).predicted.to_pylist()
     assert [names.decode() for names in predicted] == expected
 
 

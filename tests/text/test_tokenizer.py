@@ -32,6 +32,7 @@ FRAGMENTS = [
         "𝐛",
         "ﷺ",
         "\u0301",
+        "\xa0",
     ],
 ]
 
@@ -104,11 +105,9 @@ def test_added_words_leave_old_ids_alone(tokenizer):
 def test_the_runners_agree(tokenizer, graph, texts):
     expected = graph(tf.constant(texts, tf.string))[0].to_list()
     assert tokenizer.encode(texts)[0].to_lists() == expected
-    # A large batch goes through Arrow's regex engine, and a small one through Python's.
-    assert (
-        tokenizer.encode([*texts, *map("unknown{}".format, range(600))])[0].to_lists()[: len(texts)]
-        == expected
-    )
+    # Larger batches are read word by word, with Python's regex engine and then with Arrow's.
+    for others in (["so"] * 1_000, map("unknown{}".format, range(1_000))):
+        assert tokenizer.encode([*texts, *others])[0].to_lists()[: len(texts)] == expected
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
@@ -123,7 +122,7 @@ def test_the_runners_agree_on_any_bytes(tokenizer, graph, texts):
 def test_a_huge_text_is_cut_alike_in_both_runners(tokenizer, graph, unit):
     texts = [unit * 300_000, "happy"]
     ids, truncated = tokenizer.encode(texts)
-    graph_ids, graph_truncated = graph(texts)
+    graph_ids, graph_truncated, _ = graph(texts)
     assert truncated.tolist() == graph_truncated.numpy().tolist() == [True, False]
     assert ids.to_lists() == graph_ids.to_list()
     assert ids.lengths[0] <= 10_000

@@ -7,7 +7,7 @@ import java.security.MessageDigest
 import java.util.zip.ZipInputStream
 import org.json.JSONObject
 
-private const val FORMAT_VERSION = 1
+private const val FORMAT_VERSION = 2
 
 /** What a model predicts and how it decides. A single-label model has no thresholds. */
 class Card internal constructor(json: JSONObject) {

@@ -1,6 +1,6 @@
 package emotionkeras
 
-enum class TextStatus { OK, EMPTY, TRUNCATED }
+enum class TextStatus { OK, EMPTY, TRUNCATED, UNFAMILIAR }
 
 /**
  * What a model says of one text.
@@ -19,7 +19,7 @@ class Predictor(private val model: ModelFile, private val scoreWindow: (IntArray
     private val card = model.card
 
     fun predict(text: String): Prediction {
-        val (ids, truncated) = model.tokenizer.encode(text)
+        val (ids, truncated, unfamiliar) = model.tokenizer.encode(text)
         val windowScores = windows(ids).map(scoreWindow)
         val scores =
             card.labels.withIndex().associate { (index, label) ->
@@ -27,11 +27,13 @@ class Predictor(private val model: ModelFile, private val scoreWindow: (IntArray
             }
         val status =
             when {
+                unfamiliar -> TextStatus.UNFAMILIAR
                 truncated -> TextStatus.TRUNCATED
                 ids.isEmpty() -> TextStatus.EMPTY
                 else -> TextStatus.OK
             }
-        return Prediction(if (ids.isEmpty()) "" else decide(scores).joinToString(","), scores, status)
+        val given = if (ids.isEmpty() || unfamiliar) emptyList() else decide(scores)
+        return Prediction(given.joinToString(","), scores, status)
     }
 
     /** Cuts ids into the fewest equal windows that fit the network, and pads each with zeros. */

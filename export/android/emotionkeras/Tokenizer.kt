@@ -8,8 +8,8 @@ private const val UNKNOWN_ID = 1
 private const val REPLACEMENT_CHARACTER = 0xFFFD
 private val SURROGATES = 0xD800..0xDFFF
 
-/** A text's ids, and whether the text was cut short at a size cap. */
-data class Encoding(val ids: List<Int>, val truncated: Boolean)
+/** A text's ids, whether it was cut short at a size cap, and whether its language is another. */
+data class Encoding(val ids: List<Int>, val truncated: Boolean, val unfamiliar: Boolean)
 
 /** Turns raw text into ids, by the steps in docs/tokens.md. Every length counts code points. */
 class Tokenizer internal constructor(json: JSONObject) {
@@ -22,6 +22,7 @@ class Tokenizer internal constructor(json: JSONObject) {
     private val cased = Rewrites(rules.getJSONArray("cased"))
     private val lowered = Rewrites(rules.getJSONArray("lowered"))
     private val respelling = Rewrites(rules.getJSONArray("respelling"))
+    private val language = json.optJSONObject("language")?.let(::Language)
 
     private val characters: Map<Int, String> =
         with(rules.getJSONObject("characters")) {
@@ -37,8 +38,10 @@ class Tokenizer internal constructor(json: JSONObject) {
 
     fun encode(text: String): Encoding {
         val codes = text.codePoints().limit(maxCharacters + 1L).toArray()
-        val ids = split(codes.take(maxCharacters)).flatMap { table[it] ?: pieces(it) }
-        return Encoding(ids.take(maxIds), codes.size > maxCharacters || ids.size > maxIds)
+        val tokens = split(codes.take(maxCharacters))
+        val ids = tokens.flatMap { table[it] ?: pieces(it) }
+        val unfamiliar = language?.run { tokens.sumOf { weigh(it, it in table) } > limit } ?: false
+        return Encoding(ids.take(maxIds), codes.size > maxCharacters || ids.size > maxIds, unfamiliar)
     }
 
     private fun split(codes: List<Int>): List<String> {
@@ -69,6 +72,20 @@ class Tokenizer internal constructor(json: JSONObject) {
         }
         return ids.ifEmpty { listOf(UNKNOWN_ID) }
     }
+}
+
+/** Weighs a token as evidence that a text is in another language than the model's. */
+private class Language(json: JSONObject) {
+    val limit = json.getInt("limit")
+    private val weights = json.getJSONObject("weights")
+    private val unknown =
+        json.getJSONArray("unknown").items { getJSONArray(it) }.map {
+            Pattern.compile(it.getString(0)) to it.getInt(1)
+        }
+
+    fun weigh(token: String, known: Boolean): Int =
+        if (known) weights.optInt(token)
+        else unknown.filter { it.first.matcher(token).lookingAt() }.sumOf { it.second }
 }
 
 /** Applies each rewrite, in order, wherever it matches. */

@@ -6,6 +6,7 @@ import { acceptFiles } from "./text-file.js";
 const NOTES = {
   empty: "There is nothing to read yet.",
   truncated: "The text is very long, so only its start was read.",
+  unfamiliar: "The text is not in this model's language, so it gets no label.",
 };
 
 /** Adds a label's bar to the page, and returns the function that moves it. */

@@ -26,12 +26,12 @@ export async function load(url, { wasmUrl } = {}) {
     async predict(texts) {
       const results = [];
       for (const text of typeof texts === "string" ? [texts] : [...texts]) {
-        const { ids, truncated } = tokenizer.encode(asString(text));
+        const reading = tokenizer.encode(asString(text));
         const scores = [];
-        for (const window of windows(ids, card.window_length)) {
+        for (const window of windows(reading.ids, card.window_length)) {
           scores.push(await scoreWindow(network, window));
         }
-        results.push(result(card, scores, truncated));
+        results.push(result(card, scores, reading));
       }
       return results;
     },

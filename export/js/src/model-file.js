@@ -3,7 +3,7 @@
 
 import { strFromU8, unzipSync } from "fflate";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 /**
  * Fetches a `.tflite` file: a LiteRT network, followed by a ZIP of its card and its tokenizer.

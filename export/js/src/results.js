@@ -19,22 +19,22 @@ export function windows(ids, length) {
  * Averages the scores of a text's windows, and applies the decision rule.
  * @param {Card} card
  * @param {ArrayLike<number>[]} windowScores
- * @param {boolean} truncated
+ * @param {{truncated: boolean, unfamiliar: boolean}} reading
  * @returns {Result}
  */
-export function result(card, windowScores, truncated) {
+export function result(card, windowScores, { truncated, unfamiliar }) {
   const count = windowScores.length;
   const scored = card.labels.map((label, index) => {
     const total = windowScores.reduce((sum, scores) => sum + scores[index], 0);
     return { label, score: count && Math.fround(total / count) };
   });
-  const ranked = count ? [...scored].sort((a, b) => b.score - a.score) : [];
+  const ranked = count && !unfamiliar ? [...scored].sort((a, b) => b.score - a.score) : [];
   const given = card.single_label
     ? ranked.slice(0, 1)
     : ranked.filter(({ label, score }) => score >= Math.fround(card.thresholds[label]));
   return {
     predicted: given.map(({ label }) => label).join(","),
     ...Object.fromEntries(scored.map(({ label, score }) => [`score_${label}`, score])),
-    text_status: truncated ? "truncated" : count ? "ok" : "empty",
+    text_status: unfamiliar ? "unfamiliar" : truncated ? "truncated" : count ? "ok" : "empty",
   };
 }

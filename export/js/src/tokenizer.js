@@ -12,7 +12,13 @@
  * @property {number} min_piece_length
  * @property {number} max_piece_length
  *
- * @typedef {{rules: Rules, words: string[], aliases: Record<string, number[]>}} TokenizerJson
+ * @typedef {{weights: Record<string, number>, unknown: [string, number][], limit: number}} Language
+ *
+ * @typedef {object} TokenizerJson
+ * @property {Rules} rules
+ * @property {string[]} words
+ * @property {Record<string, number[]>} aliases
+ * @property {Language} [language]
  */
 
 const UNKNOWN_ID = 1;
@@ -23,31 +29,49 @@ export class Tokenizer {
   #cased;
   #lowered;
   #respell;
+  #weights;
+  #unknownWeights;
+  #limit;
   /** @type {Map<string, number[]>} */
   #table = new Map();
 
   /** @param {TokenizerJson} json */
-  constructor({ rules, words, aliases }) {
+  constructor({ rules, words, aliases, language = { weights: {}, unknown: [], limit: 0 } }) {
     this.#rules = rules;
     this.#cased = rewriter(rules.cased);
     this.#lowered = rewriter(rules.lowered);
     this.#respell = rewriter(rules.respelling);
+    this.#weights = new Map(Object.entries(language.weights));
+    this.#unknownWeights = language.unknown.map(([pattern, weight]) => ({
+      pattern: new RegExp(`^${pattern}`, "u"),
+      weight,
+    }));
+    this.#limit = language.limit;
     words.forEach((word, id) => this.#table.set(word, [id]));
     for (const [token, ids] of Object.entries(aliases)) this.#table.set(token, ids);
   }
 
   /**
-   * Returns a text's ids, and whether it was cut short at a size cap.
+   * Returns a text's ids, whether it was cut short at a size cap, and whether its language is another.
    * @param {string} text
    */
   encode(text) {
     const { max_characters, max_ids } = this.#rules;
     const start = firstCodePoints(text, max_characters);
-    const ids = this.#split(start).flatMap((token) => this.#table.get(token) ?? this.#pieces(token));
+    const tokens = this.#split(start);
+    const ids = tokens.flatMap((token) => this.#table.get(token) ?? this.#pieces(token));
     return {
       ids: ids.slice(0, max_ids),
       truncated: start.length < text.length || ids.length > max_ids,
+      unfamiliar: tokens.reduce((sum, token) => sum + this.#weigh(token), 0) > this.#limit,
     };
+  }
+
+  /** @param {string} token */
+  #weigh(token) {
+    if (this.#table.has(token)) return this.#weights.get(token) ?? 0;
+    const matched = this.#unknownWeights.filter(({ pattern }) => pattern.test(token));
+    return matched.reduce((sum, { weight }) => sum + weight, 0);
   }
 
   /** @param {string} text */

@@ -4,7 +4,7 @@ export interface Result {
   predicted: string;
   /** A probability for each label, in the model's order. */
   [score: `score_${string}`]: number;
-  text_status: "ok" | "empty" | "truncated";
+  text_status: "ok" | "empty" | "truncated" | "unfamiliar";
 }
 
 /** What a model predicts, how it decides, and where it came from. */

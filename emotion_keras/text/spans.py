@@ -1,0 +1,98 @@
+"""Parts of strings, and a table to look them up in, with no Python object made for any."""
+
+import secrets
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_WORD = 8  # Bytes are read this many at a time.
+_KEEP_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], np.uint64)
+_SPACE = ord(" ")
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Span `i` is `content[starts[i] : ends[i]]`. The content is UTF-8, and ends in spaces."""
+
+    content: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, strings: pa.Array) -> Self:
+        """Returns a span for each whole string, with a space on either side of it."""
+        empty, space = pa.scalar("", strings.type), pa.scalar(" ", strings.type)
+        _, offsets, data = pc.binary_join_element_wise(empty, strings, space).buffers()
+        edges = np.frombuffer(offsets, np.int64, len(strings) + 1)
+        content = np.full(edges[-1] + _WORD, _SPACE, np.uint8)
+        content[: edges[-1]] = np.frombuffer(data, np.uint8, edges[-1])
+        return cls(content, edges[:-1] + 1, edges[1:])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, starts=self.starts[rows], ends=self.ends[rows])
+
+    def words(self) -> tuple[Self, np.ndarray]:
+        """Splits at spaces and control characters. Also returns each span's first word's place."""
+        visible = self.content > _SPACE
+        edges = np.flatnonzero(visible[1:] != visible[:-1])
+        starts, ends = edges[::2] + 1, edges[1::2] + 1
+        firsts = np.append(np.searchsorted(starts, self.starts), len(starts))
+        return replace(self, starts=starts, ends=ends), firsts
+
+    def lowered(self) -> Self:
+        is_capital = (self.content - np.uint8(ord("A"))) < 26
+        return replace(self, content=self.content + is_capital.view(np.uint8) * np.uint8(32))
+
+    def distinct(self) -> tuple[pa.Array, np.ndarray]:
+        """Returns the distinct strings, and which each span is. The spans must be in order."""
+        # The gaps between the spans are strings too, so that nothing is copied to make this array.
+        edges = np.append(np.column_stack([self.starts, self.ends]), len(self.content))
+        buffers = pa.py_buffer(edges), pa.py_buffer(self.content)
+        with_gaps = pa.LargeStringArray.from_buffers(2 * len(self), *buffers)
+        encoded = with_gaps.take(np.arange(0, len(with_gaps), 2)).dictionary_encode()
+        return encoded.dictionary, encoded.indices.to_numpy()
+
+
+class SpanTable:
+    """Finds spans among fixed strings, by a 64-bit hash under a random key.
+
+    Among a million strings, one miss in 10**13 is taken for a hit.
+    """
+
+    def __init__(self, strings: pa.Array) -> None:
+        spans = Spans.of(strings)
+        self._longest = (spans.ends - spans.starts).max(initial=0)
+        self._multiplier = np.uint64(secrets.randbits(64) | 1)
+        self._index = pd.Index(self._hashes(spans))
+        self.find(spans[:1])  # pandas builds its table on first use, which threads must not share.
+
+    def find(self, spans: Spans) -> np.ndarray:
+        """Returns each span's place among the strings, or -1."""
+        return self._index.get_indexer(self._hashes(spans))
+
+    def _hashes(self, spans: Spans) -> np.ndarray:
+        words = np.ndarray(len(spans.content) - _WORD + 1, "<u8", spans.content, strides=(1,))
+
+        def mixed_in(hashes: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
+            hashes ^= words[starts] & _KEEP_BYTES.take(left, mode="clip")
+            for _ in range(2):
+                hashes *= self._multiplier
+                hashes ^= hashes >> np.uint64(32)
+            return hashes
+
+        lengths = spans.ends - spans.starts
+        hashes = mixed_in(lengths.view(np.uint64) * self._multiplier, spans.starts, lengths)
+        rows = np.flatnonzero(lengths > _WORD)
+        for offset in range(_WORD, self._longest, _WORD):
+            left = lengths[rows] - offset
+            hashes[rows] = mixed_in(hashes[rows], spans.starts[rows] + offset, left)
+            if not (rows := rows[left > _WORD]).size:
+                break
+        return hashes
