@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 _CLASSES = {
-    "emotion_keras": ["AttnConvnet", "MVCNN", "TextClassifier"],
+    "emotion_keras": ["AttnConvnet", "MVCNN", "PhraseNet", "TextClassifier"],
     "emotion_keras.networks.ensemble": ["Ensemble"],
     "emotion_keras.networks.lexicon_boost": ["LexiconBoost"],
     "emotion_keras.layers": [

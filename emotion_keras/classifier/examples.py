@@ -1,7 +1,7 @@
 """Labelled texts, tokenised and checked, as `fit` and `evaluate` use them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ class Examples:
     targets: np.ndarray
     weights: np.ndarray | None
     one_class_each: bool
+    unfamiliar_share: float
 
     @classmethod
     def read(
@@ -31,7 +32,7 @@ class Examples:
         targets: Any = None,
         weights: Any = None,
     ) -> "Examples":
-        ids = encode(tokenizer, texts)
+        ids, unfamiliar = encode(tokenizer, texts)
         if not len(ids):
             raise InputError("There are no texts. Pass at least one.")
         matrix, one_class_each = as_targets(targets, labels)
@@ -41,11 +42,11 @@ class Examples:
                 raise InputError(
                     f"There are {len(ids)} texts but {len(column)} {name}. Give one for each."
                 )
-        return cls(ids, matrix, weights, one_class_each)
+        return cls(ids, matrix, weights, one_class_each, unfamiliar.mean())
 
     def __getitem__(self, rows: np.ndarray) -> "Examples":
         weights = None if self.weights is None else self.weights[rows]
-        return Examples(self.ids[rows], self.targets[rows], weights, self.one_class_each)
+        return replace(self, ids=self.ids[rows], targets=self.targets[rows], weights=weights)
 
     @property
     def columns(self) -> list[np.ndarray]:
@@ -53,12 +54,13 @@ class Examples:
         return [self.targets] if self.weights is None else [self.targets, self.weights]
 
 
-def encode(tokenizer: Tokenizer, texts: Texts) -> TokenIds:
+def encode(tokenizer: Tokenizer, texts: Texts) -> tuple[TokenIds, np.ndarray]:
+    """Returns the texts' ids, and which of the texts are unfamiliar."""
     strings = as_strings(texts)
     starts = range(0, max(len(strings), 1), _TEXTS_AT_ONCE)
-    return TokenIds.joined(
-        [tokenizer.encode(strings[start : start + _TEXTS_AT_ONCE])[0] for start in starts]
-    )
+    parts = [tokenizer.read(strings[start : start + _TEXTS_AT_ONCE]) for start in starts]
+    unfamiliar = np.concatenate([part.unfamiliar for part in parts])
+    return TokenIds.joined([part.ids for part in parts]), unfamiliar
 
 
 def label_weights(class_weight: Mapping[Any, float], labels: Sequence[str]) -> np.ndarray:

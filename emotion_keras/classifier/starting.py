@@ -13,23 +13,37 @@ from emotion_keras.layers.token_embedding import TokenEmbedding
 from emotion_keras.networks.attnconvnet import AttnConvnet
 from emotion_keras.networks.mvcnn import MVCNN
 from emotion_keras.networks.network import Network
+from emotion_keras.networks.phrasenet import PhraseNet
 from emotion_keras.text.ids import UNKNOWN_ID
 from emotion_keras.text.rules import TokenRules
 from emotion_keras.text.strings import Texts
 from emotion_keras.text.tokenizer import Tokenizer
-from emotion_keras.text.vocabulary import build_tokenizer
+from emotion_keras.text.vocabulary import build_tokenizer, with_words
 
-ARCHITECTURES: dict[str, type[Network]] = {"attnconvnet": AttnConvnet, "mvcnn": MVCNN}
+ARCHITECTURES: dict[str, type[Network]] = {
+    "attnconvnet": AttnConvnet,
+    "mvcnn": MVCNN,
+    "phrasenet": PhraseNet,
+}
 
 
 def vocabulary_and_channels(
-    texts: Texts, rules: TokenRules, vectors: Sequence[VectorSource], max_words: int
+    texts: Texts,
+    rules: TokenRules,
+    vectors: Sequence[VectorSource],
+    max_words: int,
+    own_words: Sequence[str] = (),
 ) -> tuple[Tokenizer, list[Channel]]:
-    """Makes a tokenizer for the texts and the vectors, and lines each set of vectors up with it."""
+    """Makes a tokenizer for the texts and the vectors, and lines each set of vectors up with it.
+
+    Args:
+        own_words: Tokens that get ids of their own in any case, even if they are emoji.
+    """
     sets = [read_vectors(source).spelled_for(rules) for source in vectors]
     by_rank = chain.from_iterable(zip_longest(*(vector_set.words for vector_set in sets)))
     known = [word for word in dict.fromkeys(by_rank) if word is not None]
     tokenizer = build_tokenizer(texts, rules, known_words=known, max_known_words=max_words)
+    tokenizer = with_words(tokenizer, own_words) if own_words else tokenizer
     return tokenizer, [_channel(vector_set, tokenizer) for vector_set in sets]
 
 
@@ -42,7 +56,7 @@ def new_network(
 ) -> Network:
     if architecture not in ARCHITECTURES:
         raise InputError(
-            f"There is no architecture {architecture!r}. Choose {' or '.join(ARCHITECTURES)}."
+            f"There is no architecture {architecture!r}. Choose one of {', '.join(ARCHITECTURES)}."
         )
     return ARCHITECTURES[architecture].from_vectors(
         tokenizer.vocabulary_size, num_labels, channels, **settings
@@ -60,6 +74,18 @@ def start_new_words(network: Network, old: Tokenizer, new: Tokenizer) -> None:
             elif table.trainable:
                 rows[id_] += rows[UNKNOWN_ID]
         table.assign_rows(rows)
+
+
+def keep_known_labels(
+    network: Network, labels: Sequence[str], source: Network, source_labels: Sequence[str]
+) -> None:
+    """Gives a PhraseNet's new head what the source's has learned of any label that they share."""
+    if isinstance(source, PhraseNet):
+        weights = network.head.get_weights()
+        for label in set(labels) & set(source_labels):
+            for new, old in zip(weights, source.head.get_weights(), strict=True):
+                new[..., labels.index(label)] = old[..., source_labels.index(label)]
+        network.head.set_weights(weights)
 
 
 def _tables(network: Network) -> list[TokenEmbedding]:

@@ -91,7 +91,8 @@ class TextClassifier(TextTrainer):
         """Loads a preset or a model folder, ready to predict or to train further.
 
         Args:
-            labels: Labels other than the model's own, for which it gets new heads.
+            labels: Labels other than the model's own, for which it gets new heads. With a
+                preset, the head of a label that it has already starts as that one.
             texts: The texts you will train on. Their words are added to the vocabulary.
         """
         folder = store.locate(preset)
@@ -111,6 +112,7 @@ class TextClassifier(TextTrainer):
             vocabulary_size=tokenizer.vocabulary_size,
             num_labels=None if keeps_heads else len(labels),
         )
+        starting.keep_known_labels(network, labels, saved.network, card.labels)
         if texts is not None:
             starting.start_new_words(network, saved.tokenizer, tokenizer)
         model = cls(tokenizer, network, labels, card.single_label if keeps_heads else single_label)

@@ -17,12 +17,14 @@ from emotion_keras.layers.summed_crossentropy import SummedCrossentropy
 from emotion_keras.networks.network import Network
 from emotion_keras.runtime.card import Card
 from emotion_keras.text.ids import TokenIds
+from emotion_keras.text.language_learning import without_language
 from emotion_keras.text.tokenizer import Tokenizer
 
 _BATCH_SIZE = 32
 _IDS_IN_A_SCORING_BATCH = 8192
 _MAX_EPOCHS = 60
 _EPOCHS_WITHOUT_VALIDATION = 10
+_MAX_UNFAMILIAR_SHARE = 0.01
 
 
 class TextTrainer(keras.Model):
@@ -122,14 +124,14 @@ class TextTrainer(keras.Model):
                 raise InputError(
                     "A dataset carries its own targets and weights. Leave out the others."
                 )
-            self._settle_mode(self._examples(pipeline.first_rows(x)))
+            self._adapt_to(self._examples(pipeline.first_rows(x)))
             x = pipeline.streamed_batches(x, self.tokenizer, batch_size, counted=not endless)
             x = pipeline.with_target_rows(
                 x.repeat() if endless else x, self.labels, self.single_label
             )
         else:
             examples = self._examples(x if pipeline.is_dataset(x) else (x, y, sample_weight))
-            self._settle_mode(examples)
+            self._adapt_to(examples)
             if validation_split and validation_data is None:
                 kept, held = hold_out(examples.targets, validation_split)
                 examples, validation = examples[kept], examples[held]
@@ -153,6 +155,10 @@ class TextTrainer(keras.Model):
             self._card, name="", description="", metrics={}, command=""
         )
         kwargs.setdefault("shuffle", False)
+        if self.optimizer and not self.optimizer.built:
+            # If the step made the optimizer's variables, TensorFlow would trace it twice.
+            with self._strategy_scope():
+                self.optimizer.build(self.trainable_variables)
         return super().fit(
             x,
             epochs=epochs,
@@ -192,7 +198,7 @@ class TextTrainer(keras.Model):
             return super().predict(x, batch_size, verbose, steps, callbacks)
         texts = pipeline.text_column(x, steps)
         return self.predict_ids(
-            encode(self.tokenizer, texts), batch_size, verbose=verbose, callbacks=callbacks
+            encode(self.tokenizer, texts)[0], batch_size, verbose=verbose, callbacks=callbacks
         )
 
     def predict_ids(
@@ -218,7 +224,10 @@ class TextTrainer(keras.Model):
             check_one_label_each(examples.targets)
         return examples
 
-    def _settle_mode(self, examples: Examples) -> None:
+    def _adapt_to(self, examples: Examples) -> None:
+        if examples.unfamiliar_share > _MAX_UNFAMILIAR_SHARE:
+            # The model is learning a language for which it would otherwise give no label.
+            self.tokenizer = without_language(self.tokenizer)
         if self._mode_is_open:
             self._set_mode(examples.one_class_each)
         self._mode_is_open = False
@@ -228,9 +237,13 @@ class TextTrainer(keras.Model):
             return
         self._card = dataclasses.replace(self._card, single_label=single_label, thresholds={})
         self._mode_is_open = False
-        given, strategy = self._compiled_with, getattr(self, "distribute_strategy", None)
-        with strategy.scope() if strategy else contextlib.nullcontext():
+        given = self._compiled_with
+        with self._strategy_scope():
             self.compile(self.optimizer, *given.args[1:], **given.keywords)
+
+    def _strategy_scope(self) -> contextlib.AbstractContextManager:
+        strategy = getattr(self, "distribute_strategy", None)
+        return strategy.scope() if strategy else contextlib.nullcontext()
 
     def _scoring_batches(
         self, ids: TokenIds, columns: Sequence[np.ndarray], batch_size: int | None = None

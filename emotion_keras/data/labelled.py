@@ -5,7 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -44,6 +44,20 @@ class LabelledTexts:
     targets: np.ndarray
     labels: list[str]
     single_label: bool
+
+    def __getitem__(self, rows: Sequence[int] | np.ndarray) -> "LabelledTexts":
+        return replace(self, texts=[self.texts[row] for row in rows], targets=self.targets[rows])
+
+
+def joined(first: LabelledTexts, *others: LabelledTexts | None) -> LabelledTexts:
+    """Returns the rows of all that are not None."""
+    parts = [first, *(part for part in others if part is not None)]
+    if any(part.labels != first.labels for part in parts):
+        raise InputError(
+            f"All the rows need the same labels, in this order: {listing(first.labels)}."
+        )
+    texts = [text for part in parts for text in part.texts]
+    return replace(first, texts=texts, targets=np.vstack([part.targets for part in parts]))
 
 
 def read_labelled(

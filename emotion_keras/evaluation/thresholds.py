@@ -19,15 +19,23 @@ def check_metric(metric: str) -> None:
         raise InputError(f"There is no metric {metric!r}. Choose f1 or jaccard.")
 
 
-def tune_thresholds(targets: np.ndarray, scores: np.ndarray, metric: Metric) -> np.ndarray:
-    """Returns a threshold for each label: its own for `f1`, one for all for `jaccard`."""
+def tune_thresholds(
+    targets: np.ndarray, scores: np.ndarray, metric: Metric, caution: int = 0
+) -> np.ndarray:
+    """Returns a threshold for each label: its own for `f1`, one for all for `jaccard`.
+
+    Args:
+        caution: A label with this many positive rows goes only half way from the threshold that
+            suits all labels to its own.
+    """
     if metric == "jaccard":
         curve = np.array([jaccard(targets, scores >= candidate) for candidate in _CANDIDATES])
         return np.full(targets.shape[1], _peak(curve))
     curves = np.array([f1_by_label(targets, scores >= candidate) for candidate in _CANDIDATES])
     shared = _peak(curves.mean(axis=1))
-    enough = targets.sum(axis=0) >= MIN_POSITIVES
-    return np.where(enough, [_peak(curve) for curve in curves.T], shared)
+    own, positives = np.array([_peak(curve) for curve in curves.T]), targets.sum(axis=0)
+    own += (shared - own) * caution / np.maximum(positives + caution, 1)
+    return np.where(positives >= MIN_POSITIVES, own, shared)
 
 
 # scikit-learn gives the same two figures, but is too slow to run at each candidate.

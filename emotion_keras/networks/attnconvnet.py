@@ -13,9 +13,8 @@ from emotion_keras.layers.token_embedding import TokenEmbedding
 from emotion_keras.networks.lexicon_counts import lexicon_counts, lexicon_layer
 from emotion_keras.networks.network import Network
 from emotion_keras.networks.optimizers import LazyAdam
+from emotion_keras.networks.word_vectors import side_by_side
 from emotion_keras.text.ids import PADDING_ID
-
-_VECTOR_SPREAD = 0.35  # About that of GloVe, which the paper's settings were chosen for.
 
 # The paper gives no filter count or size; those two are ours.
 _PAPER: Mapping[str, Any] = MappingProxyType(
@@ -127,7 +126,7 @@ class AttnConvnet(Network):
         """
         if not channels:
             return cls(vocabulary_size, num_labels, **settings)
-        table = np.hstack([_scaled(rows, found, equal_lengths) for rows, found in channels])
+        table = side_by_side(channels, equal_lengths)
         network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
         network.embedding.table.assign(table)
         return network
@@ -152,12 +151,3 @@ class AttnConvnet(Network):
     def get_config(self) -> dict[str, Any]:
         names = [*_PAPER, "input_dropout", "head_dropout", "vector_width", "lexicon_features"]
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}
-
-
-def _scaled(rows: np.ndarray, found: np.ndarray, equal_lengths: bool) -> np.ndarray:
-    """Brings a set of vectors to the usual scale. Sets differ tenfold in length."""
-    if not equal_lengths:
-        return rows * (_VECTOR_SPREAD / rows[found].std())
-    centred = np.where(rows.any(axis=1, keepdims=True), rows - rows[found].mean(axis=0), 0)
-    spread = np.sqrt(np.mean(centred**2, axis=1, keepdims=True))
-    return _VECTOR_SPREAD * centred / np.maximum(spread, 1e-12)

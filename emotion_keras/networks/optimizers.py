@@ -13,12 +13,14 @@ class LazyAdam(keras.optimizers.Adam):
     """
 
     def update_step(self, gradient: Tensor, variable: Tensor, learning_rate: Tensor) -> None:
-        if (touched := _touched_rows(gradient)) is None or self.amsgrad:
+        if keras.backend.backend() != "tensorflow" or self.amsgrad:
             return super().update_step(gradient, variable, learning_rate)
         import tensorflow as tf
 
-        rows, sums = touched
         index = self._get_variable_index(variable)
+        if (touched := _touched_rows(gradient)) is None:
+            return self._update_whole(gradient, variable, learning_rate, index)
+        rows, sums = touched
         means = []
         for moment, sample, decay in [
             (self._momentums[index], sums, self.beta_1),
@@ -30,6 +32,24 @@ class LazyAdam(keras.optimizers.Adam):
             means.append((old + change) / (1 - decay ** tf.cast(self.iterations + 1, sums.dtype)))
         steps = learning_rate * means[0] / (tf.sqrt(means[1]) + self.epsilon)
         self.assign_sub(variable, tf.IndexedSlices(steps, rows))
+
+    def _update_whole(self, gradient: Tensor, variable: Tensor, rate: Tensor, index: int) -> None:
+        """Takes Keras's step in one operation instead of twenty."""
+        import tensorflow as tf
+
+        step = tf.cast(self.iterations + 1, variable.dtype)
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].handle,
+            v=self._velocities[index].handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=tf.cast(rate, variable.dtype),
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=tf.cast(gradient, variable.dtype),
+        )
 
 
 @keras.saving.register_keras_serializable(package="emotion_keras")

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from emotion_keras.runtime.store import list_presets, read_lite_model
+from emotion_keras.runtime.store import DEFAULT_MODEL, list_presets, read_lite_model
 from emotion_keras.text.vocabulary import count_tokens
 
 logger = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ def best_preset(texts: Sequence[str]) -> str | None:
     """Names the preset that knows the most of the texts' words, or None if none knows enough."""
     sample = texts[:: max(1, len(texts) // _SAMPLE_SIZE)]
     coverage = {name: _coverage(name, sample) for name in list_presets()}
-    best = max(coverage, key=coverage.__getitem__)
+    best = max(coverage, key=lambda name: (coverage[name], name == DEFAULT_MODEL))
     logger.info("The closest preset, %s, knows %.0f%% of the words.", best, 100 * coverage[best])
     return best if coverage[best] >= _MIN_COVERAGE else None
 

@@ -12,19 +12,21 @@ import numpy as np
 
 from emotion_keras.classifier.starting import new_network, vocabulary_and_channels
 from emotion_keras.classifier.text_classifier import TextClassifier
-from emotion_keras.data.labelled import LabelledTexts
+from emotion_keras.data.labelled import LabelledTexts, joined
 from emotion_keras.data.lexicon import read_lexicon
 from emotion_keras.data.vectors import VectorSource, source_list
 from emotion_keras.errors import InputError
+from emotion_keras.evaluation.calibration import calibration_curve, calibration_error
 from emotion_keras.evaluation.metrics import measure
 from emotion_keras.evaluation.thresholds import Metric, check_metric
 from emotion_keras.runtime import store
 from emotion_keras.runtime.results import decide
 from emotion_keras.text.rules import token_rules
 from emotion_keras.text.vocabulary import MAX_VECTOR_WORDS
+from emotion_keras.training import few_rows
 from emotion_keras.training.callbacks import LinearDecay, ShowProgress
 from emotion_keras.training.choosing import best_preset
-from emotion_keras.training.inputs import read_splits, read_texts
+from emotion_keras.training.inputs import FilePath, read_splits, read_texts
 from emotion_keras.training.pretraining import pretrain as pretrain_network
 from emotion_keras.training.teaching import self_train
 from emotion_keras.training.variants import ensemble, set_lexicon, with_lexicon_boost
@@ -33,7 +35,6 @@ logger = logging.getLogger(__name__)
 
 _FROZEN_VECTOR_STEPS = 900
 
-FilePath = str | os.PathLike[str]
 LexiconMode = Literal["nrc1", "nrc2"]
 
 
@@ -64,11 +65,11 @@ def train(
     """Trains on a labelled file, and saves the model as a folder if `output` is given.
 
     Args:
-        validation: A labelled file for the thresholds and for stopping. By default a tenth of
-            the rows is held out.
+        validation: A labelled file for the thresholds and for stopping. By default they
+            come from cross-validation or, past 10,000 rows or with no preset, a held-out tenth.
         start_from: A preset or a model folder to fine-tune. With neither this nor an option that
             shapes a new network, training starts from the preset that knows the most of the words.
-        architecture: Trains `attnconvnet` or `mvcnn` from scratch.
+        architecture: Trains `attnconvnet`, `mvcnn` or `phrasenet` from scratch.
         vectors: Word vectors for a new network.
         emoji: The language in which a new network reads emoji out, `en` by default, or `off`.
         attention: False leaves the attention layers out of a new AttnConvnet.
@@ -122,6 +123,21 @@ def train(
                 start_from, rows.labels, single_label=rows.single_label, texts=texts
             )
 
+        is_plain = not (lexicon or synth or epochs or ensemble_size > 1)
+        card = store.read_card(store.locate(start_from))
+        if is_plain and card.architecture == "PhraseNet" and len(texts) <= few_rows.MAX_ROWS:
+            keras.utils.set_random_seed(seed)
+            if validation is None:
+                rows = joined(rows, held)
+                texts = rows.texts
+            model = start()
+            scores = few_rows.fit_by_folds(model, rows, card.labels, metric)
+            figures = measure(rows.targets, decide(scores, model.card), model.labels)
+            if validation is not None:
+                model.tune_thresholds(held.texts, held.targets, metric)
+                figures = measure_rows(model, held)
+            return finish(model, [path], {"validation": figures}, command, output)
+
     members = []
     for number in range(ensemble_size):
         if ensemble_size > 1:
@@ -147,11 +163,24 @@ def train(
     if word_list and lexicon_mode == "nrc2":
         model = with_lexicon_boost(model, word_list)
     model.tune_thresholds(held.texts, held.targets, metric)
-    for source in filter(None, [path, pretrain, synth, *vectors]):
+    figures = measure_rows(model, held)
+    sources = [path, pretrain, synth, *vectors]
+    return finish(model, sources, {"validation": figures}, command, output)
+
+
+def finish(
+    model: TextClassifier,
+    sources: Sequence[Any],
+    metrics: dict[str, Any],
+    command: str,
+    output: FilePath | None,
+) -> TextClassifier:
+    """Fills in the card, naming those of the sources that are files, and saves the model."""
+    for source in sources:
         if isinstance(source, str | os.PathLike):
             model.add_data_source(Path(source).name, terms="Supplied by whoever trained the model.")
-    figures = measure_rows(model, held)
-    model.card = dataclasses.replace(model.card, metrics={"validation": figures}, command=command)
+    model.card = dataclasses.replace(model.card, metrics=metrics, command=command)
+    figures = metrics["validation"]
     logger.info("Validation: Jaccard %.3f, macro F1 %.3f.", figures["jaccard"], figures["macro_f1"])
     if output is not None:
         model.save_to_preset(output)
@@ -184,9 +213,13 @@ def fit_rows(
 
 
 def measure_rows(model: TextClassifier, rows: LabelledTexts) -> dict[str, Any]:
-    return measure(
-        rows.targets, decide(model.predict(rows.texts, verbose=0), model.card), model.labels
-    )
+    """Returns the figures that `evaluate` would, and the mean of the labels' calibration errors."""
+    reading = model.tokenizer.read(rows.texts)
+    scores = model.predict_ids(reading.ids)
+    given = decide(scores, model.card) & ~reading.unfamiliar[:, None]
+    errors = map(calibration_error, map(calibration_curve, rows.targets.T, scores.T))
+    figures = measure(rows.targets, given, model.labels)
+    return figures | {"calibration_error": float(np.mean(list(errors)))}
 
 
 def _network_settings(attention: bool, lexicon_mode: str | None) -> dict[str, Any]:
@@ -210,9 +243,9 @@ def _check_options(
             "--from keeps a model's network, so it cannot go with --architecture, --vectors, "
             "--emoji, --no-attention, --pretrain or nrc1. Leave out one or the other."
         )
-    if settings and architecture == "mvcnn":
+    if settings and architecture not in (None, "attnconvnet"):
         raise InputError(
-            "--no-attention and nrc1 are options of attnconvnet. Leave them out for mvcnn."
+            f"--no-attention and nrc1 are attnconvnet's. Leave them out for {architecture}."
         )
     if pretrain and architecture != "mvcnn":
         raise InputError("--pretrain is an option of mvcnn. Add --architecture mvcnn.")
