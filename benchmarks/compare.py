@@ -1,0 +1,160 @@
+"""Trains each peer on SemEval English, then times it and us from raw text to labels. Needs Linux.
+
+    python benchmarks/compare.py DATA --vectors en_core_web_lg [--plot docs/speed.png]
+
+The peers' environments and models are cached. Every timing is taken anew, one after another.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import peers
+import timing
+from peers import protocol
+
+import emotion_keras as ek
+from emotion_keras.data.labelled import LabelledTexts
+from emotion_keras.evaluation.thresholds import jaccard, tune_thresholds
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+ROBERTA = "RoBERTa-base, ONNX int8"
+PEERS = {
+    ROBERTA: "roberta",
+    "model2vec": "static_embeddings",
+    "fastText": "fast_text",
+    "TF-IDF, logistic regression": "tf_idf",
+    "The paper's AttnConvnet, NLTK": "paper",
+}
+PRESETS = ["tweets-en", "tweets-en-fast"]
+SAMPLE_SIZE = 140_000
+
+
+@dataclass
+class Result:
+    jaccard: float
+    rate: float
+    one: float
+
+
+def peer_result(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> Result:
+    (scores,) = peers.scores(peer, [task])
+    thresholds = tune_thresholds(splits["dev"].targets > 0, scores["dev"], "jaccard")
+    peers.run(peer, "time", task)
+    speed = json.loads((task / peer / "speed.json").read_text())
+    return Result(jaccard(splits["test"].targets > 0, scores["test"] >= thresholds), **speed)
+
+
+def preset_result(name: str, test_file: Path, timing_file: Path) -> Result:
+    predictor, texts = ek.Predictor(name), json.loads(timing_file.read_text())
+    speed = protocol.timed(predictor.predict, texts, SAMPLE_SIZE)
+    return Result(ek.evaluate(test_file, predictor)["jaccard"], **speed)
+
+
+def command_line_rate(texts: list[str], folder: Path) -> float:
+    """The pool is too small for a million distinct rows. No two alike are in one batch."""
+    source = folder / "in.csv"
+    pd.DataFrame({"text": (texts * 3)[:1_000_000]}).to_csv(source, index_label="id")
+    command = [*timing.COMMAND, "predict", "-i", source, "-o", folder / "out.csv"]
+    return 1_000_000 / timing.seconds(lambda: timing.run(*command), 3)
+
+
+def saved_model_rate(texts: list[str], folder: Path) -> float:
+    from emotion_keras.export.session import ModelSession
+
+    session = ModelSession(ek.TextClassifier.from_preset("tweets-en").export(folder / "export"))
+
+    def score(batch: list[str]) -> None:
+        session.run([text.encode() for text in batch])
+
+    return protocol.timed(score, list(texts), 10_000)["rate"]
+
+
+def fit_rates(train: LabelledTexts, vectors: Path) -> tuple[float, float]:
+    """Returns examples a second for the paper's network and for the preset's, tracing included."""
+
+    def rate(model: ek.TextClassifier) -> float:
+        arguments = train.texts, train.targets, protocol.BATCH_SIZE, protocol.EPOCHS
+        return (
+            protocol.EPOCHS
+            * len(train.texts)
+            / timing.seconds(lambda: model.fit(*arguments, verbose=0))
+        )
+
+    paper = ek.TextClassifier.from_texts(train.texts, train.labels, vectors=vectors)
+    return rate(paper), rate(ek.TextClassifier.from_preset("tweets-en"))
+
+
+def plot(results: dict[str, Result], path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import StrMethodFormatter
+
+    figure = Figure((7.5, 4), dpi=130, layout="constrained")
+    axes = figure.subplots()
+    for name, result in results.items():
+        colour = "#d9622b" if name in PRESETS else "#4a6a8a"
+        axes.scatter(result.rate, result.jaccard, 45, colour, zorder=2)
+        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+        axes.annotate(name, (result.rate, result.jaccard), color=colour, size=9, **place)
+    axes.set(xscale="log", xlabel="Tweets a second, raw text to labels", ylabel="Test Jaccard")
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.margins(0.16, 0.12)
+    axes.grid(color="#e6e6e6")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--vectors", type=Path, required=True, help="The spaCy model's folder.")
+    parser.add_argument("--plot", type=Path)
+    options = parser.parse_args()
+    os.environ["WORD_VECTORS"] = str(options.vectors)
+
+    files = {
+        split.removesuffix("-gold"): options.data / "semeval2018-ec" / f"2018-E-c-En-{split}.txt"
+        for split in ("train", "dev", "test-gold")
+    }
+    splits = {split: ek.read_labelled(path) for split, path in files.items()}
+    task, texts = peers.write_task("semeval", splits), timing.tweets(options.data)
+    (task / "timing.json").write_text(json.dumps(texts))
+    (task / "paper" / "scores.npz").unlink(missing_ok=True)  # Its training is timed too.
+    for peer in PEERS.values():
+        peers.scores(peer, [task])
+
+    results = {name: preset_result(name, files["test"], task / "timing.json") for name in PRESETS}
+    results |= {name: peer_result(peer, task, splits) for name, peer in PEERS.items()}
+    timing.header("System", "Test Jaccard", "Tweets/s", "One tweet, ms")
+    for name, result in results.items():
+        timing.row(name, f"{result.jaccard:.3f}", f"{result.rate:,.0f}", f"{1000 * result.one:.2f}")
+    if options.plot:
+        plot(results, options.plot)
+
+    ours, fast = (results[name] for name in PRESETS)
+    quickest = max("model2vec", "fastText", key=lambda name: results[name].rate)
+    with tempfile.TemporaryDirectory() as folder:
+        command_line = command_line_rate(texts, Path(folder))
+        saved_model = saved_model_rate(texts, Path(folder))
+    paper_fit, preset_fit = fit_rates(splits["train"], options.vectors)
+    plain_fit = json.loads((task / "paper" / "fit.json").read_text())
+    timing.header("What", "Against", "A second", "Ratio")
+    for what, against, rate, other in [
+        ("`tweets-en`", "RoBERTa", ours.rate, results[ROBERTA].rate),
+        ("`tweets-en-fast`", quickest, fast.rate, results[quickest].rate),
+        ("One tweet through `Predictor`", "RoBERTa", 1 / ours.one, 1 / results[ROBERTA].one),
+        ("Command line, CSV to CSV, 1M rows", "`Predictor`", command_line, ours.rate),
+        ("SavedModel, 10,000 a call", "`Predictor`", saved_model, ours.rate),
+        ("`fit`, the paper's network", "The same in plain Keras", paper_fit, plain_fit),
+        ("`fit`, `tweets-en`", "The paper's network in plain Keras", preset_fit, plain_fit),
+    ]:
+        timing.row(what, against, f"{rate:,.0f}", f"{rate / other:,.{2 * (rate < 10 * other)}f}x")
+
+
+if __name__ == "__main__":
+    main()
