@@ -17,6 +17,7 @@ PLAIN = [
     ":) :-( ;P D: >:[ =D 8) <3 </3 :'( (:",
     "hapyness devastatd unbelievablyamazingwonderfulfantasticday qzxjk zz",
     "mother-in-law rock'n'roll snake_case '' - ' _",
+    "hapyness furoius #sosad, and nothing but names: Qwzx Vrbk Zzyx",
     "constructor __proto__ toString null $& $1 \\0 \\1",
 ]
 MARKUP = [

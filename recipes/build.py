@@ -23,12 +23,15 @@ from platformdirs import user_cache_path
 import emotion_keras as ek
 from emotion_keras.data.labelled import LabelledTexts, joined
 from emotion_keras.data.vectors import WordVectors
+from emotion_keras.evaluation.thresholds import jaccard, tune_thresholds
+from emotion_keras.runtime.results import decide
 from emotion_keras.training.inputs import read_texts
 from emotion_keras.training.labelling import label
 from emotion_keras.training.recipe import measure_rows
 from emotion_keras.training.teacher import Teacher
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+DEV_NOISE = 0.0055  # Half the standard error of Jaccard on the dev tweets.
 ASSISTANTS = [
     {"width": 48, "filters": [48, 48], "summary_width": 128, "dropout": 0.15},
     {"width": 64, "filters": [64, 48], "summary_width": 256, "dropout": 0.2},
@@ -232,28 +235,44 @@ class Recipes:
         return WordVectors(str(saved["words"]).split("\n"), saved["matrix"])
 
 
-def build(name: str, recipes: Recipes) -> ek.TextClassifier:
-    recipe: Recipe = getattr(recipes, name.replace("-", "_"))()
+def lowest_good_threshold(model: ek.TextClassifier, dev: LabelledTexts) -> float:
+    """Returns the lowest threshold whose dev Jaccard is as good as the best, to within its noise.
+
+    Jaccard on tweets hardly changes over a wide range, while other text gains from a low one.
+    """
+    scores, candidates = model.predict(dev.texts, verbose=0), np.arange(20, 60) / 100
+    curve = np.array([jaccard(dev.targets > 0, scores >= candidate) for candidate in candidates])
+    return float(candidates[np.argmax(curve >= curve.max() - DEV_NOISE)])
+
+
+def describe(model: ek.TextClassifier, name: str, recipe: Recipe, recipes: Recipes) -> None:
+    """Settles the threshold, and fills in the card."""
     language, data = recipe.language, recipes.data
-    model = recipes.distill(language, **recipe.arguments)
+    dev = ek.read_labelled(recipe.arguments["validation"])
+    if recipe.arguments.get("metric") == "jaccard":
+        model.thresholds = lowest_good_threshold(model, dev)
 
     def score(texts: list[str]) -> np.ndarray:
         return model.predict(texts, verbose=0)
 
-    of_teacher = model.card.metrics["teacher_validation"]
     metrics = {
-        "dev": model.card.metrics["validation"],
-        "teacher_dev": {name: of_teacher[name] for name in ("jaccard", "macro_f1")},
+        "dev": measure_rows(model, dev),
         "test": measure_rows(model, recipe.test),
         "behaviour": checks.behaviour(score, model.card, language, "test"),
         "identity": checks.identity(score, model.card, language),
         "unfamiliar": checks.unfamiliar(model.tokenizer, data),
     }
     if sources.ROBERTA in recipe.data:
-        scorers = {"preset": score, "teacher": functools.partial(label, recipes.roberta)}
-        metrics["beyond_tweets"] = {
-            who: checks.beyond_tweets(scorer, model.labels, data, "test")
-            for who, scorer in scorers.items()
+        teacher = functools.partial(label, recipes.roberta)
+        tweets = sources.semeval(data, "en", "dev")
+        thresholds = tune_thresholds(tweets.targets > 0, teacher(tweets.texts), "jaccard")
+        card = model.card.with_thresholds(thresholds[0])
+        metrics["beyond_tweets"] = checks.beyond_tweets(score, model.card, data, "test")
+        given = decide(teacher(recipe.test.texts), card)
+        metrics["teacher"] = {
+            "test_jaccard": jaccard(recipe.test.targets > 0, given),
+            "behaviour": checks.behaviour(teacher, card, language, "test"),
+            "beyond_tweets": checks.beyond_tweets(teacher, card, data, "test"),
         }
     model.card = dataclasses.replace(
         model.card,
@@ -263,7 +282,6 @@ def build(name: str, recipes: Recipes) -> ek.TextClassifier:
         metrics=metrics,
         command=f"python recipes/build.py {name} DATA --vectors {recipes.vectors.name}",
     )
-    return model
 
 
 def main() -> None:
@@ -282,7 +300,10 @@ def main() -> None:
     logging.getLogger("emotion_keras").setLevel(logging.INFO)
     hold_out = read_texts(options.hold_out) if options.hold_out else []
     recipes = Recipes(options.data, options.vectors, options.cache, options.teacher_dtype, hold_out)
-    build(options.name, recipes).save_to_preset(options.presets / options.name)
+    recipe = getattr(recipes, options.name.replace("-", "_"))()
+    model = recipes.distill(recipe.language, **recipe.arguments)
+    describe(model, options.name, recipe, recipes)
+    model.save_to_preset(options.presets / options.name)
 
 
 if __name__ == "__main__":

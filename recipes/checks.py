@@ -2,14 +2,14 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import sources
 import templates
 
-from emotion_keras.evaluation.thresholds import f1_by_label, tune_thresholds
+from emotion_keras.evaluation.thresholds import f1_by_label
 from emotion_keras.runtime.card import Card
 from emotion_keras.runtime.results import decide
 from emotion_keras.text.tokenizer import Tokenizer
@@ -61,10 +61,8 @@ def identity(score: Scorer, card: Card, language: str) -> dict[str, float]:
     }
 
 
-def beyond_tweets(score: Scorer, labels: Sequence[str], data: Path, split: str) -> dict[str, float]:
-    """Returns macro F1 on XED and GoEmotions, at the thresholds that suit SemEval's dev tweets."""
-    dev = sources.semeval(data, "en", "dev")
-    thresholds = tune_thresholds(dev.targets > 0, score(dev.texts), "jaccard")
+def beyond_tweets(score: Scorer, card: Card, data: Path, split: str) -> dict[str, float]:
+    """Returns macro F1 on XED and on GoEmotions, over the SemEval labels that each has."""
     xed, reddit = sources.xed(data, split), sources.goemotions(data, split)
     mapped = sources.in_semeval_labels(reddit.targets, reddit.labels)
     figures = {}
@@ -72,7 +70,7 @@ def beyond_tweets(score: Scorer, labels: Sequence[str], data: Path, split: str) 
         ("xed", xed.texts, xed.targets, xed.labels),
         ("goemotions", reddit.texts, mapped, sources.FROM_GOEMOTIONS),
     ]:
-        given = (score(texts) >= thresholds)[:, [labels.index(label) for label in names]]
+        given = decide(score(texts), card)[:, [card.labels.index(label) for label in names]]
         figures[name] = float(f1_by_label(targets > 0, given).mean())
     return figures
 

@@ -90,9 +90,8 @@ def _to_onnx(folder: Path) -> None:
         dynamic_axes={"ids": {0: "texts", 1: "tokens"}},
         dynamo=False,
     )
-    optimize_model(str(folder / "float.onnx"), opt_level=0).save_model_to_file(
-        str(folder / "fused.onnx")
-    )
+    fused = optimize_model(str(folder / "float.onnx"), num_heads=12, hidden_size=768, opt_level=0)
+    fused.save_model_to_file(str(folder / "fused.onnx"))
     quantize_dynamic(
         folder / "fused.onnx",
         folder / "int8.onnx",

@@ -10,6 +10,7 @@ from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import PADDING_ID
 from emotion_keras.text.tokenizer import Tokenizer
 
+_TEXTS_IN_A_SHARD = 1_000
 # What the network reads at a time, padding included. It also bounds a batch's memory.
 _IDS_IN_A_STEP = 4096
 _PADDING_IN_A_STEP = 256  # More would cost more than another step does.
@@ -25,14 +26,29 @@ class TextGraph:
 
     def results(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         """Maps a batch of byte strings to the result fields, each `[batch]`."""
-        ids, truncated, unfamiliar = self.runner(tf.ensure_shape(text, [None]))
-        lengths = tf.cast(ids.row_lengths(), tf.int32)
-        scores = self._score_texts(ids.values, lengths)
-        status = tf.where(truncated, TRUNCATED, tf.where(lengths == 0, EMPTY, OK))
-        status = tf.where(unfamiliar, UNFAMILIAR, status)
-        predicted = tf.where(unfamiliar, "", predicted_labels(scores, self.card))
+        text = tf.ensure_shape(text, [None])
+
+        def step(index: tf.Tensor, *parts: tf.TensorArray) -> tuple:
+            found = self._read(text[index * _TEXTS_IN_A_SHARD : (index + 1) * _TEXTS_IN_A_SHARD])
+            return index + 1, *(part.write(index, new) for part, new in zip(parts, found, strict=True))
+
+        # No shard waits for the one before, so a large batch runs on all cores.
+        _, *parts = tf.while_loop(
+            lambda index, *_: index * _TEXTS_IN_A_SHARD < tf.size(text),
+            step,
+            (0, _parts(tf.float32, len(self.card.labels)), _parts(tf.string)),
+        )
+        scores, status = (part.concat() for part in parts)
+        predicted = tf.where(status == UNFAMILIAR, "", predicted_labels(scores, self.card))
         columns = [predicted, *tf.unstack(scores, axis=1), status]
         return dict(zip(result_columns(self.card.labels), columns, strict=True))
+
+    def _read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns each text's scores and its status."""
+        ids, truncated, unfamiliar = self.runner(texts)
+        lengths = tf.cast(ids.row_lengths(), tf.int32)
+        status = tf.where(truncated, TRUNCATED, tf.where(lengths == 0, EMPTY, OK))
+        return self._score_texts(ids.values, lengths), tf.where(unfamiliar, UNFAMILIAR, status)
 
     def _score_texts(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """Returns the mean score of each text's windows, cut as `TokenIds.windows` cuts them."""
@@ -62,15 +78,15 @@ class TextGraph:
             scores = score_windows(self.network, windows, self.card.single_label)
             return end, parts.write(index, scores), index + 1
 
-        parts = tf.TensorArray(
-            tf.float32,
-            size=0,
-            dynamic_size=True,
-            infer_shape=False,
-            element_shape=(None, len(self.card.labels)),
-        )
-        count = tf.size(sizes)
+        count, parts = tf.size(sizes), _parts(tf.float32, len(self.card.labels))
         return tf.while_loop(lambda done, *_: done < count, step, (0, parts, 0))[1].concat()
+
+
+def _parts(dtype: tf.DType, *row_shape: int) -> tf.TensorArray:
+    """Returns an empty list for tensors that will be joined along their first axis."""
+    return tf.TensorArray(
+        dtype, size=0, dynamic_size=True, infer_shape=False, element_shape=(None, *row_shape)
+    )
 
 
 def predicted_labels(scores: tf.Tensor, card: Card) -> tf.Tensor:

@@ -141,9 +141,15 @@ def test_calibration_finds_the_true_scale_and_shift(corpus, labels):
     np.testing.assert_allclose(model.predict(texts, verbose=0), truth, atol=0.02)
 
 
-def test_a_typo_in_a_telling_word_reads_as_that_word(classifier, corpus, monkeypatch):
-    monkeypatch.setattr(misspellings, "_TELLING_WORDS", 12)
-    tokenizer = with_misspellings(classifier, corpus[0])
+def test_a_typo_in_a_telling_word_reads_as_that_word(corpus, labels, monkeypatch):
+    model = ek.TextClassifier.from_texts(corpus[0], labels, architecture="phrasenet", **SMALL)
+    is_telling = np.isin(model.tokenizer.words, ["furious", "terrified", "thrilled"])
+    model.network.embedding.assign_rows(np.outer(is_telling, np.ones(SMALL["width"])))
+    monkeypatch.setattr(misspellings, "_TELLING_WORDS", 3)
+
+    tokenizer = with_misspellings(model, corpus[0])
+
+    assert tokenizer.encode(["anixous"])[0].to_lists() == [[1]]
     right = tokenizer.encode(["furious terrified so thrilled"])[0].to_lists()
     assert tokenizer.encode(["furoius terrifeid sothrilled"])[0].to_lists() == right
     assert {"furius", "fuirous", "fureous"} <= set(typos("furious"))
