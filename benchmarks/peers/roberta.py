@@ -1,8 +1,10 @@
 """RoBERTa-base, fine-tuned for three epochs, and run by ONNX Runtime with int8 weights."""
 
 import html
+import os
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,14 @@ from tokenizers import Tokenizer
 
 NAME = "FacebookAI/roberta-base"
 EPOCHS, BATCH_SIZE = 3, 32
+SCORING_BATCH_SIZE = 8  # Faster than 32.
 
 
-def _encoder(folder: Path) -> Callable[[list[str]], list[tuple[np.ndarray, np.ndarray]]]:
+def _encoder(folder: Path) -> Callable[[list[str], int], list[tuple[np.ndarray, np.ndarray]]]:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.enable_truncation(128)
 
-    def batches(texts: list[str]) -> list[tuple[np.ndarray, np.ndarray]]:
+    def batches(texts: list[str], size: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """Returns row numbers and their padded ids, in batches of like length."""
         cleaned = [re.sub(r"@\w+", "@user", html.unescape(text)) for text in texts]
         ids = [encoding.ids for encoding in tokenizer.encode_batch(cleaned)]
@@ -28,7 +31,7 @@ def _encoder(folder: Path) -> Callable[[list[str]], list[tuple[np.ndarray, np.nd
                 rows,
                 np.array([ids[row] + [1] * (len(ids[rows[-1]]) - len(ids[row])) for row in rows]),
             )
-            for rows in np.split(order, range(BATCH_SIZE, len(order), BATCH_SIZE))
+            for rows in np.split(order, range(size, len(order), size))
         ]
 
     return batches
@@ -45,7 +48,7 @@ def train(rows: protocol.Rows, _dev: protocol.Rows, folder: Path) -> None:
         NAME, num_labels=targets.shape[1]
     ).train()
     model.roberta.embeddings.requires_grad_(False)
-    batches = _encoder(folder)(texts)
+    batches = _encoder(folder)(texts, BATCH_SIZE)
     steps = EPOCHS * len(batches)
     optimizer = torch.optim.AdamW(model.parameters(), 4e-5, fused=True)
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 12, steps)
@@ -101,12 +104,19 @@ def _to_onnx(folder: Path) -> None:
 
 
 def load(folder: Path) -> protocol.Scorer:
-    batches, session = _encoder(folder), onnxruntime.InferenceSession(folder / "int8.onnx")
+    """One batch is shared among the cores. Several go faster with a core for each."""
+    cores, options = len(os.sched_getaffinity(0)), onnxruntime.SessionOptions()
+    options.intra_op_num_threads = cores
+    on_all = onnxruntime.InferenceSession(folder / "int8.onnx", options)
+    options.intra_op_num_threads = 1
+    on_one = onnxruntime.InferenceSession(folder / "int8.onnx", options)
+    batches, pool = _encoder(folder), ThreadPoolExecutor(cores)
 
     def score(texts: list[str]) -> np.ndarray:
-        parts = [(rows, session.run(None, {"ids": ids})[0]) for rows, ids in batches(texts)]
-        order, scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return scores[np.argsort(order)]
+        rows, ids = zip(*batches(texts, SCORING_BATCH_SIZE), strict=True)
+        session, each = (on_all, map) if len(ids) == 1 else (on_one, pool.map)
+        scores = list(each(lambda batch: session.run(None, {"ids": batch})[0], ids))
+        return np.concatenate(scores)[np.argsort(np.concatenate(rows))]
 
     return score
 

@@ -30,7 +30,9 @@ class TextGraph:
 
         def step(index: tf.Tensor, *parts: tf.TensorArray) -> tuple:
             found = self._read(text[index * _TEXTS_IN_A_SHARD : (index + 1) * _TEXTS_IN_A_SHARD])
-            return index + 1, *(part.write(index, new) for part, new in zip(parts, found, strict=True))
+            return index + 1, *(
+                part.write(index, new) for part, new in zip(parts, found, strict=True)
+            )
 
         # No shard waits for the one before, so a large batch runs on all cores.
         _, *parts = tf.while_loop(

@@ -1,6 +1,7 @@
 """Runs a network on LiteRT."""
 
 import contextlib
+import math
 import os
 import threading
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from emotion_keras.text.ids import TokenIds
 FIXED_SIGNATURE = "serving_default"  # Takes [1, window length], which every platform can run.
 VARIABLE_SIGNATURE = "variable"  # Takes any batch size and length.
 
-_IDS_IN_A_BATCH = 2048  # Small enough for the activations to stay in the processor's cache.
+_NUMBERS_IN_A_BATCH = 1_500_000  # Few enough for the activations to stay in the processor's cache.
+_MIN_IDS, _MAX_IDS = 1024, 8192
 _start_up = threading.Lock()
 _started = threading.Event()
 
@@ -29,12 +31,13 @@ class Engine:
             interpreter = Interpreter(model_content=network, num_threads=1)
             self._run = interpreter.get_signature_runner(VARIABLE_SIGNATURE)
             self._run(ids=np.ones((1, 1), np.int32))
+        self._ids_in_a_batch = _ids_in_a_batch(interpreter, window_length)
 
     def score(self, ids: TokenIds) -> np.ndarray:
         """Returns the mean score of each row's windows, or zeros for an empty row."""
         windows, counts = ids.windows(self.window_length)
         window_scores = np.empty((len(windows), self.num_labels), np.float32)
-        for rows in windows.batches(_IDS_IN_A_BATCH):
+        for rows in windows.batches(self._ids_in_a_batch):
             window_scores[rows] = self._run(ids=windows[rows].padded())["scores"]
         if windows is ids:
             return window_scores
@@ -46,6 +49,17 @@ class Engine:
         totals = np.add.reduceat(window_scores[is_part], np.cumsum(parts) - parts, dtype=np.float64)
         scores[cut] = totals / parts[:, None]
         return scores
+
+
+def _ids_in_a_batch(interpreter: Interpreter, window_length: int) -> int:
+    """A narrow network gets larger batches. The fixed signature's shapes tell how narrow it is."""
+    shapes = [tensor["shape"].tolist() for tensor in interpreter.get_tensor_details()]
+    numbers = sum(
+        math.prod(shape) for shape in shapes if shape[:1] == [1] and window_length in shape
+    )
+    if not numbers:
+        return _MIN_IDS
+    return min(max(_NUMBERS_IN_A_BATCH * window_length // numbers, _MIN_IDS), _MAX_IDS)
 
 
 @contextlib.contextmanager

@@ -20,6 +20,8 @@ SCORE_PREFIX = "score_"
 # Of those that apply to a text, it has the last.
 OK, EMPTY, TRUNCATED, UNFAMILIAR = STATUSES = ("ok", "empty", "truncated", "unfamiliar")
 
+_STR = pd.StringDtype("pyarrow", np.nan)
+
 
 def result_columns(labels: Sequence[str]) -> list[str]:
     return [PREDICTED, *(SCORE_PREFIX + label for label in labels), TEXT_STATUS]
@@ -73,7 +75,7 @@ class ResultFields:
         )
 
     def to_table(self) -> pa.Table:
-        columns = [self.predicted, *self.scores, self.status]
+        columns = [self.predicted.cast(pa.string()), *self.scores, self.status.cast(pa.string())]
         return pa.table(columns, names=result_columns(self.labels))
 
     def to_frame(self, index: pd.Index | None = None) -> pd.DataFrame:
@@ -89,12 +91,12 @@ class ResultFields:
 
 
 def _as_str(strings: pa.Array) -> pd.arrays.ArrowStringArray:
-    return pd.arrays.ArrowStringArray(strings, dtype=pd.StringDtype("pyarrow", np.nan))
+    return pd.arrays.ArrowStringArray(strings, dtype=_STR)
 
 
 @cache
 def _strings(values: tuple[str, ...]) -> pa.Array:
-    return pa.array(values, pa.string())
+    return pa.array(values, pa.large_string())
 
 
 @cache

@@ -50,10 +50,15 @@ class TokenIds:
 
     def padded(self, length: int | None = None) -> np.ndarray:
         """Returns an int32 matrix, by default as wide as the longest row."""
-        columns = np.arange(length or self.lengths.max(initial=1))
-        values = self.values if self.values.size else np.array([PADDING_ID])
-        matrix = values.take(self.starts[:, None] + columns, mode="clip")
-        matrix[columns >= self.lengths[:, None]] = PADDING_ID
+        length, values = length or int(self.lengths.max(initial=1)), self.values
+        if self.starts.max(initial=0) + length > len(values):
+            values = np.concatenate([values, np.zeros(length, values.dtype)])
+        # Row `i` of this view is the values from `i` on, so each row is copied in one piece.
+        shape = (len(values) - length + 1, length)
+        matrix = np.ndarray(shape, values.dtype, values, strides=values.strides * 2)[self.starts]
+        short = np.flatnonzero(self.lengths < length)
+        if short.size:
+            matrix[short] *= np.arange(length) < self.lengths[short, None]
         return matrix.astype(np.int32, copy=False)
 
     def windows(self, length: int) -> tuple["TokenIds", np.ndarray]:

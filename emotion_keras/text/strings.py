@@ -13,6 +13,8 @@ Texts = Iterable[Any]  # A list, array, Series or Arrow array of strings, or one
 
 def as_strings(texts: Any) -> pa.Array:
     """Returns valid UTF-8 strings. A missing value becomes the empty string."""
+    if isinstance(texts, pa.LargeStringArray) and not texts.null_count:
+        return texts
     if isinstance(texts, str | bytes):
         texts = [texts]
     elif hasattr(type(texts), "numpy"):
@@ -29,7 +31,8 @@ def as_strings(texts: Any) -> pa.Array:
         strings: Any = texts if is_arrow else pa.array(texts, pa.large_string(), from_pandas=True)
     except (pa.ArrowException, UnicodeError, TypeError):
         strings = pa.array([_as_string(text) for text in texts], pa.large_string())
-    strings = strings.cast(pa.large_string())
+    if strings.type != pa.large_string():
+        strings = strings.cast(pa.large_string())
     if isinstance(strings, pa.ChunkedArray):
         strings = strings.combine_chunks()
     return strings.fill_null("") if strings.null_count else strings

@@ -102,11 +102,12 @@ class Tokenizer:
         values: list[int] = []
         edges, evidence = [0], []
         for text in texts:
-            tokens = self._runner.split_one(text)
-            for token in tokens:
+            total = 0
+            for token in self._runner.split_one(text):
                 values += table.get(token) or self._pieces(self._runner.respell_one(token))
+                total += weigh(token, token in table)
             edges.append(len(values))
-            evidence.append(sum(weigh(token, token in table) for token in tokens))
+            evidence.append(total)
         places = np.array(edges)
         ids = TokenIds(np.array(values, np.int32), places[:-1], places[1:] - places[:-1])
         return ids, np.array(evidence)

@@ -133,7 +133,8 @@ def _with_head(backbone: keras.Model, rows: LabelledTexts) -> keras.Model:
 
     ids = keras.Input((None,), dtype="int32", name="ids")
     real = ops.cast(ops.not_equal(ids, PADDING_ID), "int32")
-    features = {"token_ids": ids - real, "padding_mask": real, "segment_ids": ids * 0}
+    zeros = real - ops.minimum(ids, 1)  # The converter would give plainer zeros a fixed shape.
+    features = {"token_ids": ids - real, "padding_mask": real, "segment_ids": zeros}
     states: Tensor = backbone({name: features[name] for name in backbone.input})
     states = states["sequence_output"] if isinstance(states, dict) else states
     weights = ops.expand_dims(ops.cast(real, "float32"), -1)

@@ -64,11 +64,12 @@ def test_a_student_learns_from_its_teacher_and_from_its_own_rows(files, labels):
 @pytest.mark.slow
 @pytest.mark.parametrize("single_label", [False, True])
 def test_the_command_distils_a_transformer_once(files, tiny_teacher, single_label, capsys):
+    rows = pd.concat([pd.read_csv("rows.csv", index_col="text")] * 12)  # It has much to learn.
     if single_label:
-        rows = pd.read_csv("rows.csv", index_col="text")
-        rows[rows.sum(axis=1) == 1].idxmax(axis=1).rename("label").to_csv("rows.csv")
+        rows = rows[rows.sum(axis=1) == 1].idxmax(axis=1).rename("label")
+    rows.to_csv("rows.csv")
     command = ["distill", "rows.csv", "--unlabelled", "pool.txt", "-o", "model", "--cache", "cache"]
-    command += ["--teacher", tiny_teacher, "--teacher-epochs", "150"]
+    command += ["--teacher", tiny_teacher, "--teacher-epochs", "10"]
 
     assert main(command) == 0
     assert "Fine-tuning" in capsys.readouterr().err
@@ -89,7 +90,7 @@ def test_labelling_resumes_and_agrees_with_keras(
     corpus, labels, tiny_teacher, tmp_path, monkeypatch
 ):
     teacher = labelling.Teacher(
-        tiny_teacher, LabelledTexts(*corpus, labels, False), 20, 0, tmp_path
+        tiny_teacher, LabelledTexts(*corpus, labels, False)[[*range(180)] * 12], 6, 0, tmp_path
     )
     texts, encode, asked = corpus[0][:50], teacher.encode, []
     expected = labelling._on_gpu(teacher)(encode(texts))
