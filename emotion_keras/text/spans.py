@@ -35,7 +35,7 @@ class Spans:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, rows: np.ndarray) -> Self:
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(self, starts=self.starts[rows], ends=self.ends[rows])
 
     def words(self) -> tuple[Self, np.ndarray]:

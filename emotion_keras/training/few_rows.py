@@ -14,17 +14,23 @@ from emotion_keras.layers.tensor import Tensor
 from emotion_keras.networks.network import Network
 from emotion_keras.networks.optimizers import LazyAdam
 from emotion_keras.progress import progress_bar
+from emotion_keras.runtime import store
 from emotion_keras.training.callbacks import LinearDecay
 
 logger = logging.getLogger(__name__)
 
-MAX_ROWS = 10_000
-
-_FOLDS, _EPOCHS, _MIN_STEPS = 5, 12, 100
+_MAX_ROWS = 10_000
+_FOLDS, _EPOCHS, _MIN_STEPS = 5, 16, 100
 _RATE, _HEAD_RATE = 3e-3, 1e-2
-_TABLE_RATE = 0.15  # For each row of a batch.
+_TABLE_RATE = 0.4  # For each row of a batch.
+_DROPOUT = 0.3
 _THRESHOLD_CAUTION = 100
 _BALANCE = 0.35  # A label's positive rows weigh its odds against, to this power.
+
+
+def suits(start: store.ModelSource, rows: LabelledTexts) -> bool:
+    architecture = store.read_card(store.locate(start)).architecture
+    return architecture == "PhraseNet" and len(rows.texts) <= _MAX_ROWS
 
 
 def fit_by_folds(
@@ -43,6 +49,8 @@ def fit_by_folds(
     boosts = -balance * logit(shares)
     _start_head(model, rows.texts, known_labels, expit(logit(shares) + boosts))
 
+    if network.dropout:
+        network.dropout = network.drop.rate = _DROPOUT
     batch_size = 16 if count < 500 else 32
     optimizer = _FineTuner(network, batch_size)
     optimizer.build(model.trainable_variables)

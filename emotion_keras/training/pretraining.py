@@ -43,7 +43,7 @@ def pretrain(
         )
     if min(epochs, context_size, num_noise_words, batch_size) < 1:
         raise InputError("Pre-training's epochs, sizes and number of noise words start at 1.")
-    windows, _ = encode(model.tokenizer, texts).windows(WINDOW_LENGTH)
+    windows, _ = encode(model.tokenizer, texts)[0].windows(WINDOW_LENGTH)
     if not len(windows):
         raise InputError("The texts to pre-train on hold no words. Pass some that do.")
 

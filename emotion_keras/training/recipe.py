@@ -124,18 +124,9 @@ def train(
             )
 
         is_plain = not (lexicon or synth or epochs or ensemble_size > 1)
-        card = store.read_card(store.locate(start_from))
-        if is_plain and card.architecture == "PhraseNet" and len(texts) <= few_rows.MAX_ROWS:
+        if is_plain and few_rows.suits(start_from, rows):
             keras.utils.set_random_seed(seed)
-            if validation is None:
-                rows = joined(rows, held)
-                texts = rows.texts
-            model = start()
-            scores = few_rows.fit_by_folds(model, rows, card.labels, metric)
-            figures = measure(rows.targets, decide(scores, model.card), model.labels)
-            if validation is not None:
-                model.tune_thresholds(held.texts, held.targets, metric)
-                figures = measure_rows(model, held)
+            model, figures = _train_on_few(start_from, rows, held, validation is None, metric)
             return finish(model, [path], {"validation": figures}, command, output)
 
     members = []
@@ -166,6 +157,29 @@ def train(
     figures = measure_rows(model, held)
     sources = [path, pretrain, synth, *vectors]
     return finish(model, sources, {"validation": figures}, command, output)
+
+
+def _train_on_few(
+    start: store.ModelSource,
+    rows: LabelledTexts,
+    held: LabelledTexts,
+    use_held: bool,
+    metric: Metric,
+) -> tuple[TextClassifier, dict[str, Any]]:
+    """Returns the model, and its figures on rows that it had not seen.
+
+    Args:
+        use_held: `held` is only a part of the file, so it is trained on too.
+    """
+    rows = joined(rows, held) if use_held else rows
+    model = TextClassifier.from_preset(
+        start, rows.labels, single_label=rows.single_label, texts=rows.texts
+    )
+    scores = few_rows.fit_by_folds(model, rows, store.read_card(store.locate(start)).labels, metric)
+    if use_held:
+        return model, measure(rows.targets, decide(scores, model.card), model.labels)
+    model.tune_thresholds(held.texts, held.targets, metric)
+    return model, measure_rows(model, held)
 
 
 def finish(

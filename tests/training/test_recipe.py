@@ -109,3 +109,18 @@ def test_a_mistake_is_one_line_and_status_2(labelled, arguments, cause, monkeypa
     assert output.err.count("\n") == 1
     assert cause in output.err
     assert not (labelled.parent / "model").exists()
+
+
+def test_few_rows_keep_what_the_preset_knows_and_give_probabilities(corpus, tmp_path):
+    frame = pd.DataFrame({"text": corpus[0], "fear": corpus[1][:, 2]})
+    frame["travel"] = frame["text"].str.contains("train").astype(int)
+    frame[:80].to_csv(tmp_path / "own.csv", index=False)
+
+    model = ek.train(tmp_path / "own.csv", start_from="tweets-en")
+
+    assert model.card.metrics["validation"]["rows"] == 80
+    texts = ["a frightening nightmare", "so cheerful after that train"]
+    given = model.predict(texts, verbose=0) >= list(model.thresholds.values())
+    assert given.tolist() == [[True, False], [False, True]]
+    scores = model.predict(frame["text"][80:], verbose=0)
+    np.testing.assert_allclose(scores.mean(axis=0), frame[80:][model.labels].mean(), atol=0.05)
