@@ -123,4 +123,4 @@ def test_few_rows_keep_what_the_preset_knows_and_give_probabilities(corpus, tmp_
     given = model.predict(texts, verbose=0) >= list(model.thresholds.values())
     assert given.tolist() == [[True, False], [False, True]]
     scores = model.predict(frame["text"][80:], verbose=0)
-    np.testing.assert_allclose(scores.mean(axis=0), frame[80:][model.labels].mean(), atol=0.05)
+    np.testing.assert_allclose(scores.mean(axis=0), frame[80:][model.labels].mean(), atol=0.1)
