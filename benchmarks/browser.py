@@ -5,7 +5,6 @@ Usage: python benchmarks/browser.py DATA [--model M] [--screenshot docs/page.png
 
 import argparse
 import gzip
-import lzma
 import shutil
 import statistics
 import tempfile
@@ -14,6 +13,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import timing
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from emotion_keras.export.web import export_web
@@ -55,8 +55,7 @@ def main() -> None:
     parser.add_argument("--model", default="tweets-en")
     parser.add_argument("--screenshot", type=Path)
     arguments = parser.parse_args()
-    with lzma.open(arguments.data / "unlabelled" / "en.txt.xz", "rt", encoding="utf-8") as pool:
-        tweets = [next(pool).rstrip("\n") for _ in range(TWEETS)]
+    tweets = timing.tweets(arguments.data)[:TWEETS]
 
     with (
         tempfile.TemporaryDirectory() as site,

@@ -150,8 +150,9 @@ def main() -> None:
         ("One tweet through `Predictor`", "RoBERTa", 1 / ours.one, 1 / results[ROBERTA].one),
         ("Command line, CSV to CSV, 1M rows", "`Predictor`", command_line, ours.rate),
         ("SavedModel, 10,000 a call", "`Predictor`", saved_model, ours.rate),
-        ("`fit`, the paper's network", "The same in plain Keras", paper_fit, plain_fit),
-        ("`fit`, `tweets-en`", "The paper's network in plain Keras", preset_fit, plain_fit),
+        ("`fit`, `tweets-en`", "Plain Keras, cut", preset_fit, plain_fit["preset"]),
+        ("`fit`, the paper's network", "Plain Keras, uncut", paper_fit, plain_fit["uncut"]),
+        ("`fit`, the paper's network", "Plain Keras, cut", paper_fit, plain_fit["paper"]),
     ]:
         timing.row(what, against, f"{rate:,.0f}", f"{rate / other:,.{2 * (rate < 10 * other)}f}x")
 

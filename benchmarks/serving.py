@@ -1,10 +1,10 @@
 """Loads the local server with wrk on loopback, beside the rates of the same model in process.
 
-Usage: python benchmarks/serving.py TEXTS [--model M] [--seconds 8]
-       python benchmarks/serving.py TEXTS --soak 300 [--rate 20]
+Usage: python benchmarks/serving.py DATA [--model M] [--seconds 8]
+       python benchmarks/serving.py DATA --soak 300 [--rate 20]
 
-TEXTS is a file of tweets, or a data folder that holds unlabelled/en.txt.xz. Needs Linux and wrk.
 With --soak it sends good and bad requests for that many seconds, and follows the server's memory.
+Needs Linux and wrk.
 """
 
 import argparse
@@ -26,10 +26,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import timing
 import urllib3
 
 import emotion_keras as ek
-from emotion_keras.data.tables import open_table
 from emotion_keras.serving.protocol import MAX_REQUEST_BYTES
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -98,19 +98,14 @@ def texts_per_second(score: Callable, batches: list[list], seconds: float) -> fl
     return count / elapsed
 
 
-def load(texts: list[str], model: str, version: Path, seconds: int) -> None:
+def load(texts: list[str], version: Path, seconds: int) -> None:
     from emotion_keras.export.session import ModelSession
 
     session, encoded = ModelSession(version), [text.encode() for text in texts]
-    predictor_rate = texts_per_second(ek.Predictor(model).predict_table, [texts], seconds / 2)
-    print("| In process | Texts a call | Texts/s | Of Predictor's rate |")
-    print("| --- | --- | --- | --- |")
-    print(f"| Predictor | {len(texts):,} | {predictor_rate:,.0f} | 1.00 |")
-    rates = {}
-    for size in (len(texts), 64, 1):
-        rate = rates[size] = texts_per_second(session.run, in_batches(encoded, size), seconds / 2)
-        print(f"| SavedModel | {size:,} | {rate:,.0f} | {rate / predictor_rate:.2f} |")
-
+    rates = {
+        size: texts_per_second(session.run, in_batches(encoded, size), seconds / 2)
+        for size in (len(texts), 64, 1)
+    }
     script, bodies = version.parent / "load.lua", version.parent / "bodies.jsonl"
     script.write_text(WRK_SCRIPT)
     with serving(version) as server:
@@ -198,24 +193,20 @@ def soak(texts: list[str], model: str, version: Path, seconds: int, rate: int) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("texts", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--model", default="tweets-en")
     parser.add_argument("--seconds", type=int, default=8, help="For each row of the table.")
     parser.add_argument("--soak", type=int, metavar="SECONDS")
     parser.add_argument("--rate", type=int, default=20, help="Requests a second, with --soak.")
     given = parser.parse_args()
-    table = open_table(
-        given.texts / "unlabelled/en.txt.xz" if given.texts.is_dir() else given.texts
-    )
-    rows = (text for batch in table.batches() for text in table.texts(batch).to_pylist() if text)
-    texts = list(itertools.islice(rows, 10_000))
+    texts = timing.tweets(given.data)[:10_000]
 
     with tempfile.TemporaryDirectory() as scratch:
         version = ek.TextClassifier.from_preset(given.model).export(scratch)
         if given.soak:
             soak(texts, given.model, version, given.soak, given.rate)
         else:
-            load(texts, given.model, version, given.seconds)
+            load(texts, version, given.seconds)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """What pruning a preset to 1 MB costs. Usage: python benchmarks/small_export.py DATA"""
 
-import lzma
 import sys
 import tempfile
 from pathlib import Path
 
 import emotion_keras as ek
+from emotion_keras.training.inputs import read_texts
 
 MAX_MB = 1
 POOL_TWEETS = 100_000
@@ -13,7 +13,7 @@ POOL_TWEETS = 100_000
 
 def main(data: Path) -> None:
     semeval = data / "semeval2018-ec"
-    pool = lzma.decompress((data / "unlabelled" / "en.txt.xz").read_bytes()).decode().split("\n")
+    pool = read_texts(data / "unlabelled" / "en.txt.xz")
     training = ek.read_labelled(semeval / "2018-E-c-En-train.txt").texts
     exports = {
         "Whole": {},

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from emotion_keras.data.tables import open_table
+from emotion_keras.training.inputs import read_texts
 
 COMMAND = [sys.executable, "-m", "emotion_keras"]
 _PROFILED = 100_000  # The pool's first tweets are the ones that the code was tuned on.
@@ -16,8 +16,7 @@ _PROFILED = 100_000  # The pool's first tweets are the ones that the code was tu
 
 def tweets(data: Path) -> list[str]:
     """Returns the English pool's distinct tweets, shuffled, less those used for profiling."""
-    table = open_table(next((data / "unlabelled").glob("en.txt*")))
-    texts = [text for batch in table.batches() for text in table.texts(batch).to_pylist()]
+    texts = read_texts(next((data / "unlabelled").glob("en.txt*")))
     texts = list(dict.fromkeys(texts[_PROFILED:]))
     random.Random(0).shuffle(texts)
     return texts

@@ -27,34 +27,48 @@ def _padded(rows: list[list[str]], ids: dict[str, int], length: int) -> np.ndarr
     return keras.utils.pad_sequences(numbered, length, padding="post", truncating="post")
 
 
-def fit(texts: list[str], targets: np.ndarray, vectors: Path) -> tuple[keras.Model, dict, float]:
-    """Returns the network, what tokenising needs, and the seconds from raw text to trained."""
-    known = ek.read_vectors(vectors)
-    keras.utils.set_random_seed(0)
-    started = time.perf_counter()
-    rows = list(map(_tokens, texts))
-    taken = time.perf_counter() - started
-    common = (word for word in known.words[:100_000] if word.islower())
-    words = ["", " ", *dict.fromkeys([*(token for row in rows for token in row), *common])]
-    network = ek.AttnConvnet.from_vectors(
-        len(words), targets.shape[1], [known.rows_for(words)], equal_lengths=False
-    )
-    length = int(np.percentile(list(map(len, rows)), 99))
-    reading = {"ids": {word: id_ for id_, word in enumerate(words)}, "length": length}
+def _numbered(words: list[str]) -> dict[str, int]:
+    return {word: id_ for id_, word in enumerate(words)}
 
-    started = time.perf_counter()
-    rate = keras.optimizers.schedules.PolynomialDecay(3e-3, EPOCHS * len(rows) // BATCH_SIZE, 0.0)
+
+def _length(texts: list[str], percentile: int) -> int:
+    return int(np.percentile([len(_tokens(text)) for text in texts], percentile))
+
+
+def _fit(network: keras.Model, rows: protocol.Rows, ids: dict[str, int], length: int) -> float:
+    """Trains the network, and returns examples a second from raw text. It tokenises once."""
+    (texts, targets), started = rows, time.perf_counter()
+    rate = keras.optimizers.schedules.PolynomialDecay(3e-3, EPOCHS * len(texts) // BATCH_SIZE, 0.0)
     loss = keras.losses.BinaryCrossentropy(from_logits=True)
     network.compile(keras.optimizers.Adam(rate), lambda y, z: targets.shape[1] * loss(y, z))
-    network.fit(_padded(rows, **reading), targets.astype("float32"), BATCH_SIZE, EPOCHS, verbose=0)
-    return network, reading, taken + time.perf_counter() - started
+    padded = _padded(list(map(_tokens, texts)), ids, length)
+    network.fit(padded, targets.astype("float32"), BATCH_SIZE, EPOCHS, verbose=0)
+    return EPOCHS * len(texts) / (time.perf_counter() - started)
 
 
 def train(rows: protocol.Rows, _dev: protocol.Rows, folder: Path) -> None:
-    network, reading, seconds = fit(*rows, Path(os.environ["WORD_VECTORS"]))
+    """Also times the same training with no text cut short, and for the preset's network."""
+    (texts, targets), known = rows, ek.read_vectors(os.environ["WORD_VECTORS"])
+    keras.utils.set_random_seed(0)
+    common = (word for word in known.words[:100_000] if word.islower())
+    own = (token for text in texts for token in _tokens(text))
+    words = ["", " ", *dict.fromkeys([*own, *common])]
+    reading = {"ids": _numbered(words), "length": _length(texts, 99)}
+    network, uncut = (
+        ek.AttnConvnet.from_vectors(
+            len(words), targets.shape[1], [known.rows_for(words)], equal_lengths=False
+        )
+        for _ in range(2)
+    )
+    preset = ek.TextClassifier.from_preset("tweets-en")
+    rates = {
+        "paper": _fit(network, rows, **reading),
+        "uncut": _fit(uncut, rows, reading["ids"], _length(texts, 100)),
+        "preset": _fit(preset.network, rows, _numbered(preset.tokenizer.words), reading["length"]),
+    }
     network.rebuilt().save(folder / "network.keras")
     (folder / "reading.json").write_text(json.dumps(reading))
-    (folder / "fit.json").write_text(json.dumps(EPOCHS * len(rows[0]) / seconds))
+    (folder / "fit.json").write_text(json.dumps(rates))
 
 
 def load(folder: Path) -> protocol.Scorer:

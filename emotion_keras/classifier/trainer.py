@@ -1,7 +1,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
@@ -37,6 +37,8 @@ class TextTrainer(keras.Model):
     network: Network
     threshold_values: keras.Variable
     _card: Card
+    train_function: Any
+    test_function: Any
     _mode_is_open: bool
 
     @property
@@ -210,6 +212,23 @@ class TextTrainer(keras.Model):
             batches, order = self._scoring_batches(ids, [], batch_size)
             scores[order] = super().predict(batches, verbose=verbose, callbacks=callbacks)
         return scores
+
+    def make_train_function(self, force: bool = False) -> Any:
+        if force or self.train_function is None:
+            super().make_train_function(force)
+            self.train_function = self._traced_once(self.train_function)
+        return self.train_function
+
+    def make_test_function(self, force: bool = False) -> Any:
+        if force or self.test_function is None:
+            super().make_test_function(force)
+            self.test_function = self._traced_once(self.test_function)
+        return self.test_function
+
+    def _traced_once(self, step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """Keras would trace the step anew for each of the first few shapes of batch."""
+        is_graph = keras.backend.backend() == "tensorflow" and not self.run_eagerly
+        return pipeline.fed_in_graph(step) if is_graph and self.steps_per_execution == 1 else step
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
         # Keras averages the devices' shares of the first batch, which fails unless they are equal.

@@ -131,6 +131,12 @@ def with_label_weights(
     return batches.map(weigh)
 
 
+def fed_in_graph(step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Has a Keras step take its batch inside the graph, where the dataset's own shapes apply."""
+    on_next = tf.function(lambda batches: step([next(batches)]), autograph=False)
+    return lambda batches: (on_next if isinstance(batches, tf.data.Iterator) else step)(batches)
+
+
 def is_dataset(inputs: Any) -> bool:
     return isinstance(inputs, tf.data.Dataset)
 

@@ -10,9 +10,10 @@ from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import PADDING_ID
 from emotion_keras.text.tokenizer import Tokenizer
 
-_TEXTS_IN_A_SHARD = 1_000
+# In texts. A shard reads each distinct word once, so a batch is only halved, within these sizes.
+_MIN_SHARD, _MAX_SHARD = 250, 5_000
 # What the network reads at a time, padding included. It also bounds a batch's memory.
-_IDS_IN_A_STEP = 4096
+_IDS_IN_A_STEP = 2048
 _PADDING_IN_A_STEP = 256  # More would cost more than another step does.
 
 
@@ -27,30 +28,32 @@ class TextGraph:
     def results(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         """Maps a batch of byte strings to the result fields, each `[batch]`."""
         text = tf.ensure_shape(text, [None])
+        size = tf.clip_by_value((tf.size(text) + 1) // 2, _MIN_SHARD, _MAX_SHARD)
 
         def step(index: tf.Tensor, *parts: tf.TensorArray) -> tuple:
-            found = self._read(text[index * _TEXTS_IN_A_SHARD : (index + 1) * _TEXTS_IN_A_SHARD])
+            found = self._read(text[index * size : (index + 1) * size])
             return index + 1, *(
                 part.write(index, new) for part, new in zip(parts, found, strict=True)
             )
 
         # No shard waits for the one before, so a large batch runs on all cores.
         _, *parts = tf.while_loop(
-            lambda index, *_: index * _TEXTS_IN_A_SHARD < tf.size(text),
+            lambda index, *_: index * size < tf.size(text),
             step,
-            (0, _parts(tf.float32, len(self.card.labels)), _parts(tf.string)),
+            (0, _parts(tf.string), _parts(tf.float32, len(self.card.labels)), _parts(tf.string)),
         )
-        scores, status = (part.concat() for part in parts)
-        predicted = tf.where(status == UNFAMILIAR, "", predicted_labels(scores, self.card))
+        predicted, scores, status = (part.concat() for part in parts)
         columns = [predicted, *tf.unstack(scores, axis=1), status]
         return dict(zip(result_columns(self.card.labels), columns, strict=True))
 
-    def _read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns each text's scores and its status."""
+    def _read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Returns each text's labels, its scores and its status."""
         ids, truncated, unfamiliar = self.runner(texts)
         lengths = tf.cast(ids.row_lengths(), tf.int32)
         status = tf.where(truncated, TRUNCATED, tf.where(lengths == 0, EMPTY, OK))
-        return self._score_texts(ids.values, lengths), tf.where(unfamiliar, UNFAMILIAR, status)
+        scores = self._score_texts(ids.values, lengths)
+        predicted = tf.where(unfamiliar, "", predicted_labels(scores, self.card))
+        return predicted, scores, tf.where(unfamiliar, UNFAMILIAR, status)
 
     def _score_texts(self, ids: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
         """Returns the mean score of each text's windows, cut as `TokenIds.windows` cuts them."""

@@ -36,24 +36,35 @@ class GraphRunner(tf.Module):
         """Returns what `Tokenizer.read` does: int32 ids, `truncated` and `unfamiliar`."""
         rules, count = self._rules, tf.size(texts)
         texts, too_long = self._cut(texts)
-        # Starting a search costs more than running it, so the texts are rewritten end to end.
-        joined = tf.strings.reduce_join(self._fold(texts), separator=f" {DIVIDER} ")
+        # No rule looks across a space, so the rules run once for each distinct word.
+        places, words, _ = tf.raw_ops.StringSplitV2(input=texts, sep="")
+        distinct, word = tf.unique(words)
+        word_ids, word_lengths, word_evidence = self._read_words(distinct)
+        lengths, evidence = (
+            tf.math.unsorted_segment_sum(tf.gather(by_word, word), places[:, 0], count)
+            for by_word in (word_lengths, word_evidence)
+        )
+        ids, _ = _expand((word_ids, tf.cumsum(word_lengths, exclusive=True), word_lengths), word)
+
+        starts = tf.cumsum(lengths, exclusive=True)
+        splits, kept = tf.raw_ops.RaggedRange(
+            starts=starts, limits=starts + tf.minimum(lengths, rules.max_ids), deltas=1
+        )
+        capped = tf.RaggedTensor.from_row_splits(tf.gather(ids, kept), splits, validate=False)
+        return capped, too_long | (lengths > rules.max_ids), evidence > self._limit
+
+    def _read_words(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """Returns the words' ids end to end, and each word's count of ids and its evidence."""
+        rules, count = self._rules, tf.size(words)
+        # Starting a search costs more than running it, so the words are rewritten end to end.
+        joined = tf.strings.reduce_join(self._fold(words), separator=f" {DIVIDER} ")
         joined = _rewrite(tf.strings.lower(_rewrite(joined, rules.cased)), rules.lowered)
         tokens = tf.raw_ops.StringSplitV2(input=joined[None], sep="").values
-        text_of_token = tf.cumsum(tf.cast(tokens == DIVIDER, tf.int32))
+        word_of_token = tf.cumsum(tf.cast(tokens == DIVIDER, tf.int32))
         entries, token, weights = self._look_up(tokens)
-        ids, entry = _expand(self._entries, entries)
-
-        row = tf.gather(tf.gather(text_of_token, token), entry)
-        lengths = tf.math.unsorted_segment_sum(tf.ones_like(row), row, count)
-        place = tf.range(tf.size(row)) - tf.gather(tf.cumsum(lengths, exclusive=True), row)
-        capped = tf.RaggedTensor.from_row_lengths(
-            _select(ids, place < rules.max_ids),
-            tf.cast(tf.minimum(lengths, rules.max_ids), tf.int64),
-            validate=False,
-        )
-        evidence = tf.math.unsorted_segment_sum(weights, text_of_token, count)
-        return capped, too_long | (lengths > rules.max_ids), evidence > self._limit
+        ids, sizes = _expand(self._entries, entries)
+        lengths = tf.math.unsorted_segment_sum(sizes, tf.gather(word_of_token, token), count)
+        return ids, lengths, tf.math.unsorted_segment_sum(weights, word_of_token, count)
 
     def _cut(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Keeps each text's first characters, and says whether it had more."""
@@ -70,16 +81,16 @@ class GraphRunner(tf.Module):
             tf.tensor_scatter_nd_update(tf.zeros_like(texts, tf.bool), rows, too_long),
         )
 
-    def _fold(self, texts: tf.Tensor) -> tf.Tensor:
-        """Applies the character table, to the few texts with one of its characters or bad bytes."""
-        rows = tf.where(~tf.strings.regex_full_match(texts, f"[^{self._changed}]*"))
+    def _fold(self, words: tf.Tensor) -> tf.Tensor:
+        """Applies the character table, to the few words with one of its characters or bad bytes."""
+        rows = tf.where(~tf.strings.regex_full_match(words, f"[^{self._changed}]*"))
         splits, codes = tf.raw_ops.UnicodeDecode(
-            input=tf.gather_nd(texts, rows), input_encoding="UTF-8"
+            input=tf.gather_nd(words, rows), input_encoding="UTF-8"
         )
         form = tf.cast(self._characters.lookup(tf.cast(codes, tf.int64)), tf.int32)
         changed = form != _MISSING
         form_codes, form_starts, form_lengths = self._forms
-        # Each character becomes a slice of the forms followed by the text itself.
+        # Each character becomes a slice of the forms followed by the word itself.
         starts = tf.where(
             changed,
             tf.gather(form_starts, tf.maximum(form, 0)),
@@ -92,7 +103,7 @@ class GraphRunner(tf.Module):
             input_splits=tf.gather(positions.rt_nested_splits, splits),
             output_encoding="UTF-8",
         )
-        return tf.tensor_scatter_nd_update(texts, rows, folded)
+        return tf.tensor_scatter_nd_update(words, rows, folded)
 
     def _look_up(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Returns the entries that the tokens read as, whose each is, and the tokens' weights."""
@@ -163,18 +174,12 @@ def _ragged(rows: list) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return values, np.cumsum(lengths, dtype=np.int32) - lengths, lengths
 
 
-def _expand(ragged: tuple[np.ndarray, ...], rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """Joins the chosen rows' values, and says which choice each value came from."""
+def _expand(ragged: tuple, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns the chosen rows' values end to end, and their lengths."""
     values, starts, lengths = ragged
-    first = tf.gather(starts, rows)
-    splits, positions = tf.raw_ops.RaggedRange(
-        starts=first, limits=first + tf.gather(lengths, rows), deltas=1
-    )
-    return tf.gather(values, positions), tf.ragged.row_splits_to_segment_ids(splits)
-
-
-def _select(values: tf.Tensor, kept: tf.Tensor) -> tf.Tensor:
-    return tf.gather_nd(values, tf.where(kept))
+    first, sizes = tf.gather(starts, rows), tf.gather(lengths, rows)
+    _, positions = tf.raw_ops.RaggedRange(starts=first, limits=first + sizes, deltas=1)
+    return tf.gather(values, positions), sizes
 
 
 def _ranges(codes: list[int]) -> str:

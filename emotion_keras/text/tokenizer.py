@@ -16,7 +16,7 @@ from emotion_keras.text.language import Language
 from emotion_keras.text.rules import TokenRules
 from emotion_keras.text.strings import Texts, as_strings
 
-_FEW_BYTES = 2_000  # Up to here a Python loop is done before array operations have started.
+_FEW_BYTES = 4_000  # Up to here a Python loop is done before array operations have started.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -275,3 +275,13 @@ def test_other_files_are_never_lost_to_a_save(classifier, tmp_path):
         classifier.save_to_preset(tmp_path / "model.keras" / "inside")
     classifier.save(tmp_path, zipped=False)
     assert (tmp_path / "model.keras").read_text() == "someone else's"
+
+
+def test_fit_traces_its_step_once_whatever_the_batches_shapes(new_model, corpus):
+    shapes, model = [], new_model()
+    step = model.train_step
+    model.train_step = lambda data: shapes.append(data[0].shape.as_list()) or step(data)
+    history = model.fit(*corpus, batch_size=16, epochs=2, verbose=0).history
+    assert shapes == [[None, None]]
+    assert int(model.optimizer.iterations) == 2 * -(-len(corpus[0]) // 16)
+    assert history["loss"][1] < history["loss"][0]
