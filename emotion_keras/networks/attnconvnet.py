@@ -1,9 +1,8 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import keras
-import numpy as np
 from keras import ops
 
 from emotion_keras.layers.encoder_block import EncoderBlock
@@ -11,9 +10,7 @@ from emotion_keras.layers.label_heads import LabelHeads
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.token_embedding import TokenEmbedding
 from emotion_keras.networks.lexicon_counts import lexicon_counts, lexicon_layer
-from emotion_keras.networks.network import Network
-from emotion_keras.networks.optimizers import LazyAdam
-from emotion_keras.networks.word_vectors import side_by_side
+from emotion_keras.networks.projecting import ProjectingNetwork
 from emotion_keras.text.ids import PADDING_ID
 
 # The paper gives no filter count or size; those two are ours.
@@ -32,7 +29,7 @@ _PAPER: Mapping[str, Any] = MappingProxyType(
 
 
 @keras.saving.register_keras_serializable(package="emotion_keras")
-class AttnConvnet(Network):
+class AttnConvnet(ProjectingNetwork):
     """Self-attention to read a text, then one small CNN for each label (Kim et al., SemEval-2018).
 
     The defaults are the paper's settings, which `AttnConvnet.PAPER` names.
@@ -109,31 +106,6 @@ class AttnConvnet(Network):
         )
         self.build()
 
-    @classmethod
-    def from_vectors(
-        cls,
-        vocabulary_size: int,
-        num_labels: int,
-        channels: Sequence[tuple[np.ndarray, np.ndarray]],
-        equal_lengths: bool = True,
-        **settings: Any,
-    ) -> Self:
-        """Makes a new network that projects the sets of word vectors, side by side and frozen.
-
-        Args:
-            equal_lengths: Centre the vectors and give them all one length. Without this, fastText
-                vectors train unsteadily; GloVe-like ones do slightly better.
-        """
-        if not channels:
-            return cls(vocabulary_size, num_labels, **settings)
-        table = side_by_side(channels, equal_lengths)
-        network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
-        network.embedding.table.assign(table)
-        return network
-
-    def default_optimizer(self) -> keras.optimizers.Optimizer:
-        return LazyAdam(2e-3)
-
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
         mask = ops.not_equal(ids, PADDING_ID)
         states = self.drop(self.embedding(ids, training=training), training=training)
@@ -143,10 +115,8 @@ class AttnConvnet(Network):
         return ops.cast(self.head(states, features, mask=mask, training=training), "float32")
 
     def _folded_config(self, config: dict[str, Any], new_labels: bool) -> dict[str, Any]:
-        return config | {
-            "vector_width": None,
-            "lexicon_features": self.lexicon_features and not new_labels,
-        }
+        lexicon = {"lexicon_features": self.lexicon_features and not new_labels}
+        return super()._folded_config(config, new_labels) | lexicon
 
     def get_config(self) -> dict[str, Any]:
         names = [*_PAPER, "input_dropout", "head_dropout", "vector_width", "lexicon_features"]

@@ -1,20 +1,17 @@
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import keras
-import numpy as np
 from keras import ops
 
 from emotion_keras.layers.tensor import Tensor
 from emotion_keras.layers.token_embedding import TokenEmbedding
-from emotion_keras.networks.network import Network
-from emotion_keras.networks.optimizers import LazyAdam
-from emotion_keras.networks.word_vectors import side_by_side
+from emotion_keras.networks.projecting import ProjectingNetwork
 from emotion_keras.text.ids import PADDING_ID
 
 
 @keras.saving.register_keras_serializable(package="emotion_keras")
-class PhraseNet(Network):
+class PhraseNet(ProjectingNetwork):
     """Convolutions find phrases, and a dense layer weighs what they found in the whole text.
 
     It is the student of `distill`. Unlike AttnConvnet it shares its filters among the labels, and
@@ -62,26 +59,6 @@ class PhraseNet(Network):
         self.head = keras.layers.Dense(num_labels, name="head", **policy)
         self.build()
 
-    @classmethod
-    def from_vectors(
-        cls,
-        vocabulary_size: int,
-        num_labels: int,
-        channels: Sequence[tuple[np.ndarray, np.ndarray]],
-        equal_lengths: bool = True,
-        **settings: Any,
-    ) -> Self:
-        """Makes a new network that projects the sets of word vectors, side by side and frozen."""
-        if not channels:
-            return cls(vocabulary_size, num_labels, **settings)
-        table = side_by_side(channels, equal_lengths)
-        network = cls(vocabulary_size, num_labels, vector_width=table.shape[1], **settings)
-        network.embedding.table.assign(table)
-        return network
-
-    def default_optimizer(self) -> keras.optimizers.Optimizer:
-        return LazyAdam(2e-3)
-
     def call(self, ids: Tensor, training: bool = False) -> Tensor:
         real = ops.expand_dims(ops.cast(ops.not_equal(ids, PADDING_ID), self.compute_dtype), -1)
         states = self.embedding(ids, training=training) * real
@@ -94,9 +71,6 @@ class PhraseNet(Network):
             pooled += [ops.max(states, axis=1), ops.sum(states, axis=1) * share]
         summary = self.summary_layer(self.drop(ops.concatenate(pooled, -1), training=training))
         return ops.cast(self.head(summary), "float32")
-
-    def _folded_config(self, config: dict[str, Any], new_labels: bool) -> dict[str, Any]:
-        return config | {"vector_width": None}
 
     def get_config(self) -> dict[str, Any]:
         names = ["width", "filters", "summary_width", "dropout", "vector_width"]
