@@ -21,6 +21,7 @@ BINARY = [word.encode() + b" " + row.tobytes() for word, row in zip(WORDS, MATRI
     [
         ("glove.txt", LINES.encode()),
         ("windows.txt", LINES.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("old-mac.txt", f"3 2\n{LINES}".replace("\n", "\r").encode()),
         ("blank-end.txt", f"{LINES}\n".encode()),
         ("glove.txt.gz", gzip.compress(LINES.encode(), mtime=0)),
         ("word2vec.txt", f"3 2\n{LINES}".encode()),
@@ -34,6 +35,12 @@ def test_each_file_format_gives_the_same_vectors(tmp_path, name, content):
     vectors = read_vectors(tmp_path / name)
     assert vectors.words == WORDS
     np.testing.assert_array_equal(vectors.matrix, MATRIX)
+
+
+def test_binary_vectors_may_start_like_a_line_of_text(tmp_path):
+    row = b"1\n\x00?\x00\x00\x80?"
+    (tmp_path / "vectors.bin").write_bytes(b"1 2\nthe " + row)
+    assert read_vectors(tmp_path / "vectors.bin").matrix.tobytes() == row
 
 
 def test_a_spacy_folder_is_read_without_spacy(tmp_path):
