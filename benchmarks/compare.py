@@ -33,6 +33,7 @@ PEERS = {
 }
 PRESETS = ["tweets-en", "tweets-en-fast"]
 SAMPLE_SIZE = 140_000
+ROUNDS = 3
 
 
 @dataclass
@@ -42,18 +43,19 @@ class Result:
     one: float
 
 
-def peer_result(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> Result:
+def peer_jaccard(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> float:
     (scores,) = peers.scores(peer, [task])
     thresholds = tune_thresholds(splits["dev"].targets > 0, scores["dev"], "jaccard")
-    peers.run(peer, "time", task)
-    speed = json.loads((task / peer / "speed.json").read_text())
-    return Result(jaccard(splits["test"].targets > 0, scores["test"] >= thresholds), **speed)
+    return jaccard(splits["test"].targets > 0, scores["test"] >= thresholds)
 
 
-def preset_result(name: str, test_file: Path, timing_file: Path) -> Result:
-    predictor, texts = ek.Predictor(name), json.loads(timing_file.read_text())
-    speed = protocol.timed(predictor.predict, texts, SAMPLE_SIZE)
-    return Result(ek.evaluate(test_file, predictor)["jaccard"], **speed)
+def speed(name: str, task: Path) -> dict[str, float]:
+    """Loads a preset or a peer anew, and times it."""
+    if name in PRESETS:
+        texts = json.loads((task / "timing.json").read_text())
+        return protocol.timed(ek.Predictor(name).predict, texts, SAMPLE_SIZE)
+    peers.run(PEERS[name], "time", task)
+    return json.loads((task / PEERS[name] / "speed.json").read_text())
 
 
 def command_line_rate(texts: list[str], folder: Path) -> float:
@@ -99,11 +101,12 @@ def plot(results: dict[str, Result], path: Path) -> None:
     for name, result in results.items():
         colour = "#d9622b" if name in PRESETS else "#4a6a8a"
         axes.scatter(result.rate, result.jaccard, 45, colour, zorder=2)
-        place = {"xytext": (0, 7), "textcoords": "offset points", "ha": "center"}
+        rise = -15 if name in ("tweets-en-fast", "model2vec") else 7  # These have near neighbours.
+        place = {"xytext": (0, rise), "textcoords": "offset points", "ha": "center"}
         axes.annotate(name, (result.rate, result.jaccard), color=colour, size=9, **place)
     axes.set(xscale="log", xlabel="Tweets a second, raw text to labels", ylabel="Test Jaccard")
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    axes.margins(0.16, 0.12)
+    axes.margins(0.2, 0.14)
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
@@ -125,11 +128,15 @@ def main() -> None:
     task, texts = peers.write_task("semeval", splits), timing.tweets(options.data)
     (task / "timing.json").write_text(json.dumps(texts))
     (task / "paper" / "scores.npz").unlink(missing_ok=True)  # Its training is timed too.
-    for peer in PEERS.values():
-        peers.scores(peer, [task])
+    accuracy = {name: ek.evaluate(files["test"], name)["jaccard"] for name in PRESETS}
+    accuracy |= {name: peer_jaccard(peer, task, splits) for name, peer in PEERS.items()}
 
-    results = {name: preset_result(name, files["test"], task / "timing.json") for name in PRESETS}
-    results |= {name: peer_result(peer, task, splits) for name, peer in PEERS.items()}
+    # In rounds, so that a slow minute of the machine does not fall on one system alone.
+    rounds = [{name: speed(name, task) for name in accuracy} for _ in range(ROUNDS)]
+    results = {
+        name: Result(score, **pd.DataFrame([speeds[name] for speeds in rounds]).median())
+        for name, score in accuracy.items()
+    }
     timing.header("System", "Test Jaccard", "Tweets/s", "One tweet, ms")
     for name, result in results.items():
         timing.row(name, f"{result.jaccard:.3f}", f"{result.rate:,.0f}", f"{1000 * result.one:.2f}")

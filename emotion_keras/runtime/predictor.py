@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from emotion_keras.runtime.explanation import Explanation
 
 # The work that one thread takes at a time, in bytes of text.
-_MIN_CHUNK, _MAX_CHUNK = 100_000, 3_300_000
+_MIN_CHUNK, _MAX_CHUNK = 100_000, 8_000_000
 _ROW_OVERHEAD = 20
 
 

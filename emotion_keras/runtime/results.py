@@ -55,7 +55,7 @@ class ResultFields:
         row, label = np.divmod(cells, len(card.labels))
         # The bits of positive floats rank as the floats do.
         order = np.argsort((row << 32) - scores.take(cells).view(np.int32), kind="stable")
-        offsets = np.searchsorted(row, np.arange(len(scores) + 1)).astype(np.int32)
+        offsets = np.bincount(row + 1, minlength=len(scores) + 1).cumsum(dtype=np.int32)
         labels = tuple(card.labels)
         names = pa.ListArray.from_arrays(offsets, _strings(labels).take(label[order]))
 

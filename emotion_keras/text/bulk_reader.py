@@ -1,5 +1,6 @@
 """Turns many texts into ids, with array operations that leave the other threads free to run."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ from emotion_keras.text.spans import Spans, SpanTable
 if TYPE_CHECKING:
     from emotion_keras.text.tokenizer import Tokenizer
 
+_BLOCK_BYTES = 800_000  # The arrays made from this much text stay in the processor's cache.
+
 
 @dataclass(frozen=True)
 class _Rows:
@@ -23,9 +26,10 @@ class _Rows:
     ids: TokenIds
     evidence: np.ndarray
 
-    def __add__(self, other: "_Rows") -> "_Rows":
-        evidence = np.concatenate([self.evidence, other.evidence])
-        return _Rows(TokenIds.joined([self.ids, other.ids]), evidence)
+    @staticmethod
+    def joined(parts: Sequence["_Rows"]) -> "_Rows":
+        evidence = np.concatenate([part.evidence for part in parts])
+        return _Rows(TokenIds.joined([part.ids for part in parts]), evidence)
 
     def grouped(self, picks: np.ndarray, firsts: np.ndarray) -> "_Rows":
         """Returns rows of which row `i` joins the rows `picks[firsts[i] : firsts[i + 1]]`."""
@@ -57,26 +61,39 @@ class BulkReader:
         self._entries = _Rows(TokenIds(values, _running(lengths)[:-1], lengths), evidence)
         unchanged = pc.equal(pc.ascii_trim_whitespace(self._runner.spaced(tokens)), tokens)
         self._needs_rules = np.append(~unchanged.to_numpy(zero_copy_only=False), True)
+        self._is_unknown = np.arange(len(lengths)) == len(table)
 
     def read(self, texts: pa.Array) -> tuple[TokenIds, np.ndarray]:
         """Returns each text's ids, uncapped, and its evidence for another language."""
-        words, firsts = Spans.of(texts).words()
-        picks = self._table.find(words.lowered())
-        others = np.flatnonzero(self._needs_rules.take(picks))
-        distinct, places = words[others].distinct()
-        picks[others] = len(self._entries.ids) + places
-        rows = (self._entries + self._by_the_rules(distinct)).grouped(picks, firsts)
+        rows = self._read(texts, self._needs_rules, self._by_the_rules)
         return rows.ids, rows.evidence
 
     def _by_the_rules(self, words: pa.Array) -> _Rows:
-        tokens, firsts = Spans.of(self._runner.spaced(words)).words()
-        picks = self._table.find(tokens)
-        unknown = np.flatnonzero(picks < 0)
-        distinct, places = tokens[unknown].distinct()
-        picks[unknown] = len(self._entries.ids) + places
-        pieces = self._pieces(Spans.of(self._runner.respell(distinct)))
-        evidence = self._language.weigh(distinct, known=False)
-        return (self._entries + _Rows(pieces, evidence)).grouped(picks, firsts)
+        return self._read(self._runner.spaced(words), self._is_unknown, self._by_pieces)
+
+    def _by_pieces(self, tokens: pa.Array) -> _Rows:
+        respelled = self._runner.respell(tokens)
+        pieces = [self._pieces(Spans.of(block)) for block in _blocks(respelled)]
+        return _Rows(TokenIds.joined(pieces), self._language.weigh(tokens, known=False))
+
+    def _read(
+        self, strings: pa.Array, is_hard: np.ndarray, read_hard: Callable[[pa.Array], _Rows]
+    ) -> _Rows:
+        """Looks each string's words up. Those with a hard entry go, once each, to `read_hard`."""
+        found, hard_words = [], []
+        for block in _blocks(strings):
+            words, firsts = Spans.of(block).words()
+            picks = self._table.find(words.lowered())
+            hard = np.flatnonzero(is_hard.take(picks))
+            found.append((picks, firsts, hard))
+            hard_words.append(words[hard].strings())
+        encoded = pa.concat_arrays(hard_words).dictionary_encode()
+        entries = _Rows.joined([self._entries, read_hard(encoded.dictionary)])
+        places, rows = encoded.indices.to_numpy() + len(self._entries.ids), []
+        for picks, firsts, hard in found:
+            picks[hard], places = np.split(places, [len(hard)])
+            rows.append(entries.grouped(picks, firsts))
+        return _Rows.joined(rows)
 
     def _pieces(self, words: Spans) -> TokenIds:
         """Takes the longest known start of each word, then of the rest, and so on."""
@@ -99,6 +116,11 @@ class BulkReader:
             column[going], start[going] = entry[best], cut[best]
         filled = slots >= 0
         return self._entries.grouped(slots[filled], _running(filled.sum(axis=1))).ids
+
+
+def _blocks(strings: pa.Array) -> list[pa.Array]:
+    size = len(strings) * _BLOCK_BYTES // max(strings.nbytes, 1) + 1
+    return [strings[start : start + size] for start in range(0, max(len(strings), 1), size)]
 
 
 def _running(counts: np.ndarray) -> np.ndarray:

@@ -50,14 +50,13 @@ class Spans:
         is_capital = (self.content - np.uint8(ord("A"))) < 26
         return replace(self, content=self.content + is_capital.view(np.uint8) * np.uint8(32))
 
-    def distinct(self) -> tuple[pa.Array, np.ndarray]:
-        """Returns the distinct strings, and which each span is. The spans must be in order."""
+    def strings(self) -> pa.Array:
+        """Returns a copy of each span. They must be in order."""
         # The gaps between the spans are strings too, so that nothing is copied to make this array.
         edges = np.append(np.column_stack([self.starts, self.ends]), len(self.content))
         buffers = pa.py_buffer(edges), pa.py_buffer(self.content)
         with_gaps = pa.LargeStringArray.from_buffers(2 * len(self), *buffers)
-        encoded = with_gaps.take(np.arange(0, len(with_gaps), 2)).dictionary_encode()
-        return encoded.dictionary, encoded.indices.to_numpy()
+        return with_gaps.take(np.arange(0, len(with_gaps), 2))
 
 
 class SpanTable:
@@ -70,12 +69,25 @@ class SpanTable:
         spans = Spans.of(strings)
         self._longest = (spans.ends - spans.starts).max(initial=0)
         self._multiplier = np.uint64(secrets.randbits(64) | 1)
-        self._index = pd.Index(self._hashes(spans))
-        self.find(spans[:1])  # pandas builds its table on first use, which threads must not share.
+        keys = self._hashes(spans)
+        self._keys = np.append(keys, np.uint64(0))  # What place -1 reads.
+        # Most strings have a slot to themselves. pandas, which is slower, finds the others.
+        self._shift = np.uint64(62 - len(strings).bit_length())
+        self._slots = np.full(2 ** (64 - int(self._shift)), -1, np.int32)
+        slots, owners = np.unique(keys >> self._shift, return_index=True)
+        self._slots[slots] = owners
+        others = np.setdiff1d(np.arange(len(strings)), owners, assume_unique=True)
+        self._others, self._index = np.append(others, -1), pd.Index(keys[others])
+        # pandas builds its table on first use, which threads must not share.
+        self._index.get_indexer(self._keys[:1])
 
     def find(self, spans: Spans) -> np.ndarray:
         """Returns each span's place among the strings, or -1."""
-        return self._index.get_indexer(self._hashes(spans))
+        hashes = self._hashes(spans)
+        places = self._slots.take((hashes >> self._shift).view(np.int64)).astype(np.int64)
+        rest = np.flatnonzero((self._keys.take(places) != hashes) & (places >= 0))
+        places[rest] = self._others.take(self._index.get_indexer(hashes[rest]))
+        return places
 
     def _hashes(self, spans: Spans) -> np.ndarray:
         words = np.ndarray(len(spans.content) - _WORD + 1, "<u8", spans.content, strides=(1,))

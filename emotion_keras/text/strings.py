@@ -28,7 +28,7 @@ def as_strings(texts: Any) -> pa.Array:
 
     try:
         is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
-        strings: Any = texts if is_arrow else pa.array(texts, pa.large_string(), from_pandas=True)
+        strings: Any = texts if is_arrow else pa.array(texts, pa.large_string())
     except (pa.ArrowException, UnicodeError, TypeError):
         strings = pa.array([_as_string(text) for text in texts], pa.large_string())
     if strings.type != pa.large_string():

@@ -29,9 +29,7 @@ def test_words_are_the_runs_between_spaces_and_controls(strings):
     expected = [re.findall(r"[^\x00- ]+", string) for string in strings]
     assert [found[a:b] for a, b in zip(firsts, firsts[1:], strict=False)] == expected  # noqa: RUF007
     assert to_strings(words.lowered()) == [word.encode().lower().decode() for word in found]
-    distinct, places = words.distinct()
-    assert distinct.to_pylist() == list(dict.fromkeys(found))
-    assert distinct.take(places).to_pylist() == found
+    assert words.strings().to_pylist() == found
 
 
 @QUICK
@@ -41,3 +39,10 @@ def test_the_table_finds_what_a_list_does(known, others):
     asked = [*others, *known, *(string[:-1] for string in known), *(s + "\0" for s in known)]
     found = SpanTable(pa.array(known, pa.large_string())).find(spans_of(asked))
     np.testing.assert_array_equal(found, [known.index(s) if s in known else -1 for s in asked])
+
+
+def test_a_large_table_finds_strings_that_share_a_slot():
+    strings = [f"word{number}" for number in range(20_000)]
+    found = SpanTable(pa.array(strings[::2], pa.large_string())).find(spans_of(strings))
+    assert found[::2].tolist() == list(range(10_000))
+    assert (found[1::2] == -1).all()

@@ -128,6 +128,13 @@ def test_a_huge_text_is_cut_alike_in_both_runners(tokenizer, graph, unit):
     assert ids.lengths[0] <= 10_000
 
 
+def test_many_blocks_of_texts_read_as_each_text_does_alone(tokenizer, monkeypatch):
+    monkeypatch.setattr("emotion_keras.text.bulk_reader._BLOCK_BYTES", 300)
+    texts = [f"So HAPPY{'!' * (n % 5)} #{n}th @a{n} sadd{n % 7}" * (n % 3) for n in range(400)]
+    alone = [tokenizer.encode(text)[0].to_lists()[0] for text in texts]
+    assert tokenizer.encode(texts)[0].to_lists() == alone
+
+
 def test_the_cap_falls_after_ten_thousand_ids(tokenizer):
     ids, truncated = tokenizer.encode(["no " * 10_000, "no " * 10_001])
     assert (ids.lengths.tolist(), truncated.tolist()) == ([10_000, 10_000], [False, True])
