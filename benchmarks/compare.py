@@ -7,6 +7,7 @@ The peers' environments and models are cached. Every timing is taken anew, one a
 
 import argparse
 import json
+import multiprocessing
 import os
 import tempfile
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ PEERS = {
 }
 PRESETS = ["tweets-en", "tweets-en-fast"]
 SAMPLE_SIZE = 140_000
-ROUNDS = 3
+ROUNDS = 5
 
 
 @dataclass
@@ -49,11 +50,16 @@ def peer_jaccard(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> flo
     return jaccard(splits["test"].targets > 0, scores["test"] >= thresholds)
 
 
+def preset_speed(name: str, task: Path) -> dict[str, float]:
+    texts = json.loads((task / "timing.json").read_text())
+    return protocol.timed(ek.Predictor(name).predict, texts, SAMPLE_SIZE)
+
+
 def speed(name: str, task: Path) -> dict[str, float]:
-    """Loads a preset or a peer anew, and times it."""
+    """Times a preset or a peer, in a new process."""
     if name in PRESETS:
-        texts = json.loads((task / "timing.json").read_text())
-        return protocol.timed(ek.Predictor(name).predict, texts, SAMPLE_SIZE)
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            return pool.apply(preset_speed, (name, task))
     peers.run(PEERS[name], "time", task)
     return json.loads((task / PEERS[name] / "speed.json").read_text())
 

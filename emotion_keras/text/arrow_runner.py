@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from emotion_keras.text.rules import DIVIDER, Rewrite, TokenRules
+from emotion_keras.text.strings import SCRATCH
 
 # Arrow compiles a pattern anew on each call, so Python's `re` is quicker on less text than this.
 _FEW_BYTES = 6_000
@@ -91,7 +92,7 @@ def _rewrite(texts: pa.Array, rewrites: list[Rewrite]) -> pa.Array:
     if texts.nbytes <= _FEW_BYTES:
         return pa.array([_rewrite_one(text, rewrites) for text in texts.to_pylist()], texts.type)
     for pattern, replacement in rewrites:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
+        texts = pc.replace_substring_regex(texts, pattern, replacement, memory_pool=SCRATCH)
     return texts
 
 

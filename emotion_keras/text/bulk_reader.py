@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from emotion_keras.text.arrow_runner import ArrowRunner
 from emotion_keras.text.ids import UNKNOWN_ID, TokenIds, counting_from
 from emotion_keras.text.spans import Spans, SpanTable
+from emotion_keras.text.strings import SCRATCH
 
 if TYPE_CHECKING:
     from emotion_keras.text.tokenizer import Tokenizer
@@ -87,7 +88,7 @@ class BulkReader:
             hard = np.flatnonzero(is_hard.take(picks))
             found.append((picks, firsts, hard))
             hard_words.append(words[hard].strings())
-        encoded = pa.concat_arrays(hard_words).dictionary_encode()
+        encoded = pc.dictionary_encode(pa.concat_arrays(hard_words, SCRATCH), memory_pool=SCRATCH)
         entries = _Rows.joined([self._entries, read_hard(encoded.dictionary)])
         places, rows = encoded.indices.to_numpy() + len(self._entries.ids), []
         for picks, firsts, hard in found:

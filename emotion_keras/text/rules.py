@@ -47,8 +47,8 @@ _TOKEN = "|".join(
         f"[^ ][{_FLAG_TAGS}]*(?:{JOINER}[{_PICTURES}]){{0,4}}",
     ]
 )
-# Puts a space after each token. Plain words have one already, so a match passes over several.
-_SEPARATE: Rewrite = (f"(?:[a-z]+ ){{0,8}}(?:{_TOKEN})", r"\0 ")
+# Puts a space after each token. A match passes over several plain ones that have a space already.
+_SEPARATE: Rewrite = (f"(?:(?:[a-z]{{2,}}|[^ ]) +){{0,8}}(?:{_TOKEN})", r"\0 ")
 
 _ENTITIES: list[Rewrite] = [
     ("&(?:amp;)+", "&"),

@@ -9,8 +9,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from emotion_keras.text.strings import SCRATCH
+
 _WORD = 8  # Bytes are read this many at a time.
 _KEEP_BYTES = np.array([2 ** (8 * count) - 1 for count in range(_WORD + 1)], np.uint64)
+_HALF = np.uint64(32)
 _SPACE = ord(" ")
 
 
@@ -26,7 +29,8 @@ class Spans:
     def of(cls, strings: pa.Array) -> Self:
         """Returns a span for each whole string, with a space on either side of it."""
         empty, space = pa.scalar("", strings.type), pa.scalar(" ", strings.type)
-        _, offsets, data = pc.binary_join_element_wise(empty, strings, space).buffers()
+        spaced = pc.binary_join_element_wise(empty, strings, space, memory_pool=SCRATCH)
+        _, offsets, data = spaced.buffers()
         edges = np.frombuffer(offsets, np.int64, len(strings) + 1)
         content = np.full(edges[-1] + _WORD, _SPACE, np.uint8)
         content[: edges[-1]] = np.frombuffer(data, np.uint8, edges[-1])
@@ -56,7 +60,7 @@ class Spans:
         edges = np.append(np.column_stack([self.starts, self.ends]), len(self.content))
         buffers = pa.py_buffer(edges), pa.py_buffer(self.content)
         with_gaps = pa.LargeStringArray.from_buffers(2 * len(self), *buffers)
-        return with_gaps.take(np.arange(0, len(with_gaps), 2))
+        return pc.take(with_gaps, np.arange(0, len(with_gaps), 2), memory_pool=SCRATCH)
 
 
 class SpanTable:
@@ -92,19 +96,22 @@ class SpanTable:
     def _hashes(self, spans: Spans) -> np.ndarray:
         words = np.ndarray(len(spans.content) - _WORD + 1, "<u8", spans.content, strides=(1,))
 
-        def mixed_in(hashes: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
+        def taken_in(hashes: np.ndarray, starts: np.ndarray, left: np.ndarray) -> np.ndarray:
             hashes ^= words[starts] & _KEEP_BYTES.take(left, mode="clip")
-            for _ in range(2):
-                hashes *= self._multiplier
-                hashes ^= hashes >> np.uint64(32)
+            hashes *= self._multiplier
             return hashes
 
+        def stirred(hashes: np.ndarray) -> np.ndarray:
+            """Keeps the next bytes from undoing a difference in those before."""
+            hashes = (hashes ^ hashes >> _HALF) * self._multiplier
+            return hashes ^ hashes >> _HALF
+
         lengths = spans.ends - spans.starts
-        hashes = mixed_in(lengths.view(np.uint64) * self._multiplier, spans.starts, lengths)
+        hashes = taken_in(lengths.view(np.uint64) * self._multiplier, spans.starts, lengths)
         rows = np.flatnonzero(lengths > _WORD)
         for offset in range(_WORD, self._longest, _WORD):
             left = lengths[rows] - offset
-            hashes[rows] = mixed_in(hashes[rows], spans.starts[rows] + offset, left)
+            hashes[rows] = taken_in(stirred(hashes[rows]), spans.starts[rows] + offset, left)
             if not (rows := rows[left > _WORD]).size:
                 break
         return hashes

@@ -10,6 +10,9 @@ from emotion_keras.errors import InputError
 
 Texts = Iterable[Any]  # A list, array, Series or Arrow array of strings, or one string.
 
+# For large arrays that are soon dropped. Arrow's own pool has fresh pages cleared for each thread.
+SCRATCH = pa.system_memory_pool()
+
 
 def as_strings(texts: Any) -> pa.Array:
     """Returns valid UTF-8 strings. A missing value becomes the empty string."""
@@ -28,7 +31,9 @@ def as_strings(texts: Any) -> pa.Array:
 
     try:
         is_arrow = isinstance(texts, pa.Array | pa.ChunkedArray)
-        strings: Any = texts if is_arrow else pa.array(texts, pa.large_string())
+        strings: Any = (
+            texts if is_arrow else pa.array(texts, pa.large_string(), memory_pool=SCRATCH)
+        )
     except (pa.ArrowException, UnicodeError, TypeError):
         strings = pa.array([_as_string(text) for text in texts], pa.large_string())
     if strings.type != pa.large_string():
