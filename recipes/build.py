@@ -37,6 +37,8 @@ ASSISTANTS = [
     {"width": 64, "filters": [64, 48], "summary_width": 256, "dropout": 0.2},
     {"width": 32, "filters": [48], "summary_width": 96, "dropout": 0.05},
 ]
+FAST = {"width": 16, "filters": [16], "summary_width": 96, "dropout": 0.0}
+ENGLISH_DATA = [sources.SEMEVAL, sources.POOL, sources.GOEMOTIONS, sources.XED, sources.ROBERTA]
 
 
 @dataclasses.dataclass
@@ -85,7 +87,7 @@ class Recipes:
         ]
         chosen = list(dict.fromkeys(self.held_out.removed_from(chosen)))
         chosen += self.held_out.removed_from(pools.single_words(chosen, 30_000))
-        common = self._semeval("en", chosen, tweets)
+        common = self._semeval("en", chosen, self._word_vectors(tweets, "en"))
         assistants = [self._assistant(number, common) for number in range(len(ASSISTANTS))]
 
         their_scores = [
@@ -111,28 +113,54 @@ class Recipes:
             "passes": 4,
             "labelled_share": 0.025,
         }
-        data = [sources.SEMEVAL, sources.POOL, sources.GOEMOTIONS, sources.XED, sources.ROBERTA]
+        description = "The 11 SemEval emotions in English tweets."
         test = sources.semeval(self.data, "en", "test")
-        return Recipe("The 11 SemEval emotions in English tweets.", "en", data, test, arguments)
+        return Recipe(description, "en", ENGLISH_DATA, test, arguments)
 
     def tweets_en_fast(self) -> Recipe:
-        recipe = self.tweets_en()
-        recipe.description = "A smaller and faster tweets-en."
-        recipe.arguments["network"] |= {"width": 24, "filters": [32], "summary_width": 64}
-        recipe.arguments["passes"] = 3
-        return recipe
+        """Learns from `tweets-en`, and starts from its word vectors."""
+        train, tweets = sources.semeval(self.data, "en", "train"), self._tweets("en")
+        reddit = sources.goemotions(self.data, "train").texts
+        pool = [
+            *train.texts,
+            *pools.remixed(train.texts, 80_000),
+            *sources.xed(self.data, "train").texts,
+            *self._xed_neutral(),
+            *reddit,
+            *pools.negated(reddit + tweets, 16_000),
+            *pools.single_words(tweets, 30_000),
+            *tweets,
+        ]
+        teacher = ek.TextClassifier.from_preset("tweets-en")
+        table = WordVectors(teacher.tokenizer.words, teacher.network.embedding.rows())
+        arguments = self._semeval("en", pool, [table]) | {
+            "teacher": "tweets-en",
+            "student_rows": self._made_up("en", 60_000, train.labels),
+            "other_languages": self._other_languages("en", self._tweets("es")),
+            "network": {"equal_lengths": False, **FAST},
+            "passes": 4,
+            "labelled_share": 0.025,
+        }
+        test = sources.semeval(self.data, "en", "test")
+        return Recipe("A smaller and faster tweets-en.", "en", ENGLISH_DATA, test, arguments)
 
     def tweets_es(self) -> Recipe:
+        """XLM-R learns from all three SemEval languages, and teaches beside a small assistant."""
         train, tweets = sources.semeval(self.data, "es", "train"), self._tweets("es")
         subtitles = sources.xed_translations(self.data, "es")
         pool = [*train.texts, *pools.remixed(train.texts, 15_000), *subtitles, *tweets]
-        arguments = self._semeval("es", pool, tweets) | {
-            "teacher": ["attnconvnet"] * 5,
-            "teacher_rows": self._made_up("es", 500, train.labels),
-            "student_rows": self._made_up("es", 15_000, train.labels),
+        arguments = self._semeval("es", pool, self._word_vectors(tweets, "es")) | {
+            "student_rows": joined(*[self._made_up("es", 20_000, train.labels)] * 2),
             "other_languages": self._other_languages("es", self._tweets("en")),
         }
-        data = [sources.SEMEVAL, sources.POOL, sources.XED]
+        made_up, assistant = self._made_up("es", 500, train.labels), self.cache / "recipes" / "es"
+        if not assistant.exists():
+            small = {"teacher": ["attnconvnet"] * 5, "teacher_rows": made_up}
+            self.distill("es", **arguments, **small, output=assistant)
+        others = [sources.semeval(self.data, language, "train") for language in ("en", "ar")]
+        arguments["teacher"] = ["FacebookAI/xlm-roberta-base", str(assistant)]
+        arguments["teacher_rows"] = joined(made_up, *others)
+        data = [sources.SEMEVAL, sources.POOL, sources.XED, sources.XLM_ROBERTA]
         test = sources.semeval(self.data, "es", "test")
         return Recipe("The 11 SemEval emotions in Spanish tweets.", "es", data, test, arguments)
 
@@ -145,6 +173,7 @@ class Recipes:
             *sources.xed(self.data, "train").texts,
             *self._xed_neutral(),
             *pools.negated(train.texts, 2_000),
+            *pools.with_emoji(self._xed_neutral(), 6_000),
         ]
         arguments = {
             "path": sources.goemotions_path(self.data, "train"),
@@ -152,9 +181,9 @@ class Recipes:
             "unlabelled": self.held_out.removed_from(pool),
             "vectors": [self.vectors],
             "teacher": "distilbert/distilroberta-base",
-            "teacher_epochs": 1,
+            "teacher_epochs": 2,
             "teacher_rows": self._made_up("en", 2_000, train.labels),
-            "student_rows": self._made_up("en", 15_000, train.labels),
+            "student_rows": self._made_up("en", 60_000, train.labels),
             "other_languages": self._other_languages("en", []),
             "network": {"equal_lengths": False},
             "max_words": 50_000,
@@ -198,12 +227,12 @@ class Recipes:
             )
         return str(folder)
 
-    def _semeval(self, language: str, pool: list[str], tweets: list[str]) -> dict[str, Any]:
+    def _semeval(self, language: str, pool: list[str], vectors: list[Any]) -> dict[str, Any]:
         return {
             "path": sources.semeval_path(self.data, language, "train"),
             "validation": sources.semeval_path(self.data, language, "dev"),
             "unlabelled": self.held_out.removed_from(pool),
-            "vectors": [self.vectors, self._vectors_from(tweets, language)],
+            "vectors": vectors,
             "metric": "jaccard",
         }
 
@@ -224,15 +253,15 @@ class Recipes:
             texts += sources.xed_translations(self.data, "es")
         return texts + [*WORDS["common"].values()] * (len(texts) // 250)
 
-    def _vectors_from(self, tweets: list[str], language: str) -> WordVectors:
-        """Vectors from tweets know the slang and hashtags that spaCy's lack."""
+    def _word_vectors(self, tweets: list[str], language: str) -> list[Any]:
+        """Returns spaCy's, and vectors from tweets, which know their slang and hashtags."""
         path = self.cache / "recipes" / f"pool-{language}.npz"
         if not path.exists():
             vectors = ek.learn_vectors(tweets, epochs={"en": 5, "es": 15}[language])
             path.parent.mkdir(parents=True, exist_ok=True)
             np.savez(path, words="\n".join(vectors.words), matrix=vectors.matrix)
         saved = np.load(path)
-        return WordVectors(str(saved["words"]).split("\n"), saved["matrix"])
+        return [self.vectors, WordVectors(str(saved["words"]).split("\n"), saved["matrix"])]
 
 
 def lowest_good_threshold(model: ek.TextClassifier, dev: LabelledTexts) -> float:
@@ -262,12 +291,13 @@ def describe(model: ek.TextClassifier, name: str, recipe: Recipe, recipes: Recip
         "identity": checks.identity(score, model.card, language),
         "unfamiliar": checks.unfamiliar(model.tokenizer, data),
     }
-    if sources.ROBERTA in recipe.data:
+    if name.startswith("tweets-en"):
+        metrics["beyond_tweets"] = checks.beyond_tweets(score, model.card, data, "test")
+    if name == "tweets-en":
         teacher = functools.partial(label, recipes.roberta)
         tweets = sources.semeval(data, "en", "dev")
         thresholds = tune_thresholds(tweets.targets > 0, teacher(tweets.texts), "jaccard")
         card = model.card.with_thresholds(thresholds[0])
-        metrics["beyond_tweets"] = checks.beyond_tweets(score, model.card, data, "test")
         given = decide(teacher(recipe.test.texts), card)
         metrics["teacher"] = {
             "test_jaccard": jaccard(recipe.test.targets > 0, given),

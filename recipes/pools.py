@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 _CONTRAST_TEXTS = 60_000
+_FACES_AND_HEARTS = [(0x1F600, 0x1F64F), (0x1F910, 0x1F92F), (0x1F970, 0x1F97A), (0x1F493, 0x1F49F)]
 _AFFIRMATION = re.compile(
     r"\b(?:(am|is|are|was|were|i'?m|it's|we're|you're) (?=(?:so|very|really|too|feeling) )"
     r"|(i|we) (?=(?:really )?(?:love|like|hate|miss|feel|enjoy|fear)\b))",
@@ -48,6 +49,16 @@ def single_words(texts: Sequence[str], count: int) -> list[str]:
     """Returns the commonest words, each as a text, so that the teacher says what each means."""
     counts = Counter(re.findall(r"(?<![@\w/.])[^\W\d_]{3,}", " ".join(texts).lower()))
     return [word for word, _ in counts.most_common(count)]
+
+
+def with_emoji(texts: Sequence[str], count: int) -> list[str]:
+    """Ends the starts of texts with a face or a heart, so that the teacher says what each means."""
+    generator = random.Random(0)
+    pictures = [chr(code) for first, last in _FACES_AND_HEARTS for code in range(first, last + 1)]
+    return [
+        " ".join([*generator.choice(texts).split()[: generator.randint(0, 6)], picture])
+        for picture in generator.choices(pictures, k=count)
+    ]
 
 
 def negated(texts: Sequence[str], count: int) -> list[str]:

@@ -47,6 +47,11 @@ XED = {
     "terms": "CC BY 4.0.",
 }
 ROBERTA = {"name": "The teacher RoBERTa-base", "credit": "Liu et al. (2019)", "terms": "MIT."}
+XLM_ROBERTA = {
+    "name": "The teacher XLM-RoBERTa-base",
+    "credit": "Conneau et al. (2020)",
+    "terms": "MIT.",
+}
 DISTILROBERTA = {
     "name": "The teacher DistilRoBERTa-base",
     "credit": "Sanh, Debut, Chaumond and Wolf (2019)",
