@@ -10,8 +10,10 @@ import json
 import multiprocessing
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import peers
@@ -26,14 +28,14 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 ROBERTA = "RoBERTa-base, ONNX int8"
 PEERS = {
-    ROBERTA: "roberta",
     "model2vec": "static_embeddings",
     "fastText": "fast_text",
+    ROBERTA: "roberta",
     "TF-IDF, logistic regression": "tf_idf",
     "The paper's AttnConvnet, NLTK": "paper",
 }
 PRESETS = ["tweets-en", "tweets-en-fast"]
-SAMPLE_SIZE = 140_000
+SAMPLE_SIZE, MAX_REQUEST, FILE_ROWS = 140_000, 10_000, 1_000_000
 ROUNDS = 5
 
 
@@ -50,37 +52,42 @@ def peer_jaccard(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> flo
     return jaccard(splits["test"].targets > 0, scores["test"] >= thresholds)
 
 
+def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def timed(job: Callable[[list[str]], object], task: Path) -> dict[str, float]:
+    return protocol.timed(job, json.loads((task / "timing.json").read_text()), SAMPLE_SIZE)
+
+
 def preset_speed(name: str, task: Path) -> dict[str, float]:
-    texts = json.loads((task / "timing.json").read_text())
-    return protocol.timed(ek.Predictor(name).predict, texts, SAMPLE_SIZE)
+    return timed(ek.Predictor(name).predict, task)
 
 
-def speed(name: str, task: Path) -> dict[str, float]:
-    """Times a preset or a peer, in a new process."""
-    if name in PRESETS:
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            return pool.apply(preset_speed, (name, task))
-    peers.run(PEERS[name], "time", task)
-    return json.loads((task / PEERS[name] / "speed.json").read_text())
-
-
-def command_line_rate(texts: list[str], folder: Path) -> float:
-    """The pool is too small for a million distinct rows. No two alike are in one batch."""
-    source = folder / "in.csv"
-    pd.DataFrame({"text": (texts * 3)[:1_000_000]}).to_csv(source, index_label="id")
-    command = [*timing.COMMAND, "predict", "-i", source, "-o", folder / "out.csv"]
-    return 1_000_000 / timing.seconds(lambda: timing.run(*command), 3)
-
-
-def saved_model_rate(texts: list[str], folder: Path) -> float:
+def saved_model_speed(version: Path, task: Path) -> dict[str, float]:
     from emotion_keras.export.session import ModelSession
 
-    session = ModelSession(ek.TextClassifier.from_preset("tweets-en").export(folder / "export"))
+    session = ModelSession(version)
 
-    def score(batch: list[str]) -> None:
-        session.run([text.encode() for text in batch])
+    def score(texts: list[str]) -> None:
+        for start in range(0, len(texts), MAX_REQUEST):
+            session.run([text.encode() for text in texts[start : start + MAX_REQUEST]])
 
-    return protocol.timed(score, list(texts), 10_000)["rate"]
+    return timed(score, task)
+
+
+def one_round(task: Path, version: Path, source: Path) -> dict[str, dict[str, float]]:
+    """Times every system once, each in a new process."""
+    command = [*timing.COMMAND, "predict", "-i", source, "-o", source.with_name("out.csv")]
+    speeds = {"command": {"rate": FILE_ROWS / timing.seconds(lambda: timing.run(*command))}}
+    speeds["saved"] = in_new_process(saved_model_speed, version, task)
+    for name in PRESETS:
+        speeds[name] = in_new_process(preset_speed, name, task)
+    for name, peer in PEERS.items():
+        peers.run(peer, "time", task)
+        speeds[name] = json.loads((task / peer / "speed.json").read_text())
+    return speeds
 
 
 def fit_rates(train: LabelledTexts, vectors: Path) -> tuple[float, float]:
@@ -136,13 +143,17 @@ def main() -> None:
     (task / "paper" / "scores.npz").unlink(missing_ok=True)  # Its training is timed too.
     accuracy = {name: ek.evaluate(files["test"], name)["jaccard"] for name in PRESETS}
     accuracy |= {name: peer_jaccard(peer, task, splits) for name, peer in PEERS.items()}
+    paper_fit, preset_fit = in_new_process(fit_rates, splits["train"], options.vectors)
 
-    # In rounds, so that a slow minute of the machine does not fall on one system alone.
-    rounds = [{name: speed(name, task) for name in accuracy} for _ in range(ROUNDS)]
-    results = {
-        name: Result(score, **pd.DataFrame([speeds[name] for speeds in rounds]).median())
-        for name, score in accuracy.items()
-    }
+    with tempfile.TemporaryDirectory() as folder:
+        version = ek.TextClassifier.from_preset("tweets-en").export(Path(folder, "export"))
+        # The pool is too small for a million distinct rows. No two alike are in one batch.
+        source = Path(folder, "in.csv")
+        pd.DataFrame({"text": (texts * 3)[:FILE_ROWS]}).to_csv(source, index_label="id")
+        # In rounds, so that a slow minute of the machine does not fall on one system alone.
+        rounds = [one_round(task, version, source) for _ in range(ROUNDS)]
+    speeds = {name: pd.DataFrame([run[name] for run in rounds]).median() for name in rounds[0]}
+    results = {name: Result(score, **speeds[name]) for name, score in accuracy.items()}
     timing.header("System", "Test Jaccard", "Tweets/s", "One tweet, ms")
     for name, result in results.items():
         timing.row(name, f"{result.jaccard:.3f}", f"{result.rate:,.0f}", f"{1000 * result.one:.2f}")
@@ -151,10 +162,7 @@ def main() -> None:
 
     ours, fast = (results[name] for name in PRESETS)
     quickest = max("model2vec", "fastText", key=lambda name: results[name].rate)
-    with tempfile.TemporaryDirectory() as folder:
-        command_line = command_line_rate(texts, Path(folder))
-        saved_model = saved_model_rate(texts, Path(folder))
-    paper_fit, preset_fit = fit_rates(splits["train"], options.vectors)
+    command_line, saved_model = speeds["command"]["rate"], speeds["saved"]["rate"]
     plain_fit = json.loads((task / "paper" / "fit.json").read_text())
     timing.header("What", "Against", "A second", "Ratio")
     for what, against, rate, other in [
