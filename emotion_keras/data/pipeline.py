@@ -202,4 +202,8 @@ def _dataset(
         *(tf.TensorSpec((None, *column.shape[1:]), tf.float32) for column in columns),
     )
     dataset = tf.data.Dataset.from_generator(batches, output_signature=signature)
-    return dataset.apply(tf.data.experimental.assert_cardinality(count)).prefetch(2)
+    options = tf.data.Options()
+    options.autotune.enabled = False  # Stopping its thread can take a second, after each epoch.
+    options.experimental_optimization.apply_default_optimizations = False
+    dataset = dataset.apply(tf.data.experimental.assert_cardinality(count))
+    return dataset.prefetch(2).with_options(options)
