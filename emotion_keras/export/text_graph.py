@@ -10,8 +10,6 @@ from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import PADDING_ID
 from emotion_keras.text.tokenizer import Tokenizer
 
-# In texts. A shard reads each distinct word once, so a batch is only halved, within these sizes.
-_MIN_SHARD, _MAX_SHARD = 250, 5_000
 # What the network reads at a time, padding included. It also bounds a batch's memory.
 _IDS_IN_A_STEP = 2048
 _PADDING_IN_A_STEP = 256  # More would cost more than another step does.
@@ -28,21 +26,10 @@ class TextGraph:
     def results(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         """Maps a batch of byte strings to the result fields, each `[batch]`."""
         text = tf.ensure_shape(text, [None])
-        size = tf.clip_by_value((tf.size(text) + 1) // 2, _MIN_SHARD, _MAX_SHARD)
-
-        def step(index: tf.Tensor, *parts: tf.TensorArray) -> tuple:
-            found = self._read(text[index * size : (index + 1) * size])
-            return index + 1, *(
-                part.write(index, new) for part, new in zip(parts, found, strict=True)
-            )
-
-        # No shard waits for the one before, so a large batch runs on all cores.
-        _, *parts = tf.while_loop(
-            lambda index, *_: index * size < tf.size(text),
-            step,
-            (0, _parts(tf.string), _parts(tf.float32, len(self.card.labels)), _parts(tf.string)),
-        )
-        predicted, scores, status = (part.concat() for part in parts)
+        # The halves run side by side. The steps of a loop would not, however independent.
+        middle = tf.size(text) // 2
+        halves = self._read(text[:middle]), self._read(text[middle:])
+        predicted, scores, status = (tf.concat(parts, 0) for parts in zip(*halves, strict=True))
         columns = [predicted, *tf.unstack(scores, axis=1), status]
         return dict(zip(result_columns(self.card.labels), columns, strict=True))
 
@@ -83,15 +70,11 @@ class TextGraph:
             scores = score_windows(self.network, windows, self.card.single_label)
             return end, parts.write(index, scores), index + 1
 
-        count, parts = tf.size(sizes), _parts(tf.float32, len(self.card.labels))
+        count, shape = tf.size(sizes), (None, len(self.card.labels))
+        parts = tf.TensorArray(
+            tf.float32, size=0, dynamic_size=True, infer_shape=False, element_shape=shape
+        )
         return tf.while_loop(lambda done, *_: done < count, step, (0, parts, 0))[1].concat()
-
-
-def _parts(dtype: tf.DType, *row_shape: int) -> tf.TensorArray:
-    """Returns an empty list for tensors that will be joined along their first axis."""
-    return tf.TensorArray(
-        dtype, size=0, dynamic_size=True, infer_shape=False, element_shape=(None, *row_shape)
-    )
 
 
 def predicted_labels(scores: tf.Tensor, card: Card) -> tf.Tensor:

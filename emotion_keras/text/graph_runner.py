@@ -28,7 +28,7 @@ class GraphRunner(tf.Module):
         self._empty_entry = len(table)
         self._unknown_entry = len(table) + 1
         weights = [language.weigh_one(token, known=True) for token in table]
-        self._weights = np.array([*weights, 0], np.int32)
+        self._weights = tf.constant([*weights, 0], tf.int32)
         self._unknown_weights = [(f"(?s){start}.*", weight) for start, weight in language.unknown]
         self._limit = language.limit
 
@@ -94,7 +94,7 @@ class GraphRunner(tf.Module):
         starts = tf.where(
             changed,
             tf.gather(form_starts, tf.maximum(form, 0)),
-            len(form_codes) + tf.range(tf.size(codes)),
+            tf.size(form_codes) + tf.range(tf.size(codes)),
         )
         lengths = tf.where(changed, tf.gather(form_lengths, tf.maximum(form, 0)), 1)
         positions = tf.raw_ops.RaggedRange(starts=starts, limits=starts + lengths, deltas=1)
@@ -167,14 +167,14 @@ def _table(keys: list[str] | list[int]) -> tf.lookup.StaticHashTable:
     return tf.lookup.StaticHashTable(initializer, _MISSING)
 
 
-def _ragged(rows: list) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _ragged(rows: list) -> tuple[tf.Tensor, ...]:
     """Returns the rows' values end to end, where each row starts, and its length."""
     lengths = np.array([len(row) for row in rows], np.int32)
     values = np.array([value for row in rows for value in row], np.int32)
-    return values, np.cumsum(lengths, dtype=np.int32) - lengths, lengths
+    return tuple(map(tf.constant, [values, np.cumsum(lengths, dtype=np.int32) - lengths, lengths]))
 
 
-def _expand(ragged: tuple, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _expand(ragged: tuple[tf.Tensor, ...], rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """Returns the chosen rows' values end to end, and their lengths."""
     values, starts, lengths = ragged
     first, sizes = tf.gather(starts, rows), tf.gather(lengths, rows)
