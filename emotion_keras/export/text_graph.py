@@ -10,6 +10,7 @@ from emotion_keras.text.graph_runner import GraphRunner
 from emotion_keras.text.ids import PADDING_ID
 from emotion_keras.text.tokenizer import Tokenizer
 
+_TEXTS_IN_A_SHARD = 10_000  # Bounds the memory that tokenising takes.
 # What the network reads at a time, padding included. It also bounds a batch's memory.
 _IDS_IN_A_STEP = 2048
 _PADDING_IN_A_STEP = 256  # More would cost more than another step does.
@@ -26,10 +27,20 @@ class TextGraph:
     def results(self, text: tf.Tensor) -> dict[str, tf.Tensor]:
         """Maps a batch of byte strings to the result fields, each `[batch]`."""
         text = tf.ensure_shape(text, [None])
-        # The halves run side by side. The steps of a loop would not, however independent.
-        middle = tf.size(text) // 2
-        halves = self._read(text[:middle]), self._read(text[middle:])
-        predicted, scores, status = (tf.concat(parts, 0) for parts in zip(*halves, strict=True))
+
+        def step(index: tf.Tensor, *parts: tf.TensorArray) -> tuple:
+            shard = text[index * _TEXTS_IN_A_SHARD : (index + 1) * _TEXTS_IN_A_SHARD]
+            # The halves run side by side, which the steps of a loop do not.
+            middle = tf.size(shard) // 2
+            found = zip(parts, self._read(shard[:middle]), self._read(shard[middle:]), strict=True)
+            return index + 1, *(part.write(index, tf.concat(halves, 0)) for part, *halves in found)
+
+        _, *parts = tf.while_loop(
+            lambda index, *_: index * _TEXTS_IN_A_SHARD < tf.size(text),
+            step,
+            (0, _parts(tf.string), _parts(tf.float32, len(self.card.labels)), _parts(tf.string)),
+        )
+        predicted, scores, status = (part.concat() for part in parts)
         columns = [predicted, *tf.unstack(scores, axis=1), status]
         return dict(zip(result_columns(self.card.labels), columns, strict=True))
 
@@ -70,11 +81,15 @@ class TextGraph:
             scores = score_windows(self.network, windows, self.card.single_label)
             return end, parts.write(index, scores), index + 1
 
-        count, shape = tf.size(sizes), (None, len(self.card.labels))
-        parts = tf.TensorArray(
-            tf.float32, size=0, dynamic_size=True, infer_shape=False, element_shape=shape
-        )
+        count, parts = tf.size(sizes), _parts(tf.float32, len(self.card.labels))
         return tf.while_loop(lambda done, *_: done < count, step, (0, parts, 0))[1].concat()
+
+
+def _parts(dtype: tf.DType, *row_shape: int) -> tf.TensorArray:
+    """Returns an empty list for tensors that will be joined along their first axis."""
+    return tf.TensorArray(
+        dtype, size=0, dynamic_size=True, infer_shape=False, element_shape=(None, *row_shape)
+    )
 
 
 def predicted_labels(scores: tf.Tensor, card: Card) -> tf.Tensor:

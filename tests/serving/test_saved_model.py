@@ -117,7 +117,7 @@ def test_it_matches_the_predictor_in_any_batch(session, model_folder, corpus, as
     texts = [text.encode() for text in corpus[0] * 5] + [b"", b"\xc3", b"scared " * 200_000]
     predictor = ek.Predictor(model_folder)
 
-    for batch in (texts, texts[:1], [b""], []):
+    for batch in (texts, texts[:-1] * 12, texts[:1], [b""], []):
         assert_same_results(session.run(batch), predictor.predict(batch))
 
 
