@@ -228,7 +228,7 @@ class TextTrainer(keras.Model):
     def _traced_once(self, step: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """Keras would trace the step anew for each of the first few shapes of batch."""
         is_graph = keras.backend.backend() == "tensorflow" and not self.run_eagerly
-        return pipeline.fed_in_graph(step) if is_graph and self.steps_per_execution == 1 else step
+        return pipeline.traced_for_dataset(step) if is_graph else step
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
         # Keras averages the devices' shares of the first batch, which fails unless they are equal.

@@ -131,10 +131,18 @@ def with_label_weights(
     return batches.map(weigh)
 
 
-def fed_in_graph(step: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Has a Keras step take its batch inside the graph, where the dataset's own shapes apply."""
-    on_next = tf.function(lambda batches: step([next(batches)]), autograph=False)
-    return lambda batches: (on_next if isinstance(batches, tf.data.Iterator) else step)(batches)
+def traced_for_dataset(step: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Has a Keras step traced for its dataset's open shapes, a trace that then fits every batch."""
+    specs = []
+
+    def run(batches: Any) -> Any:
+        if isinstance(batches, tf.data.Iterator) and batches.element_spec not in specs:
+            specs.append(batches.element_spec)
+            on_next = tf.function(lambda source: step([next(source)]), autograph=False)
+            on_next.get_concrete_function(batches)
+        return step(batches)
+
+    return run
 
 
 def is_dataset(inputs: Any) -> bool:

@@ -285,3 +285,11 @@ def test_fit_traces_its_step_once_whatever_the_batches_shapes(new_model, corpus)
     assert shapes == [[None, None]]
     assert int(model.optimizer.iterations) == 2 * -(-len(corpus[0]) // 16)
     assert history["loss"][1] < history["loss"][0]
+
+
+def test_a_dataset_of_unknown_length_takes_one_step_for_each_batch(new_model, corpus):
+    model = new_model()
+    rows = model.tokenizer.encode(corpus[0])[0].padded(), corpus[1].astype("float32")
+    batches = tf.data.Dataset.from_tensor_slices(rows).filter(lambda *_: True).batch(60)
+    model.fit(batches, epochs=2, verbose=0, shuffle=False)
+    assert int(model.optimizer.iterations) == 2 * len(corpus[0]) // 60
