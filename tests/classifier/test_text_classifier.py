@@ -287,6 +287,7 @@ def test_fit_traces_its_step_once_whatever_the_batches_shapes(new_model, corpus)
     assert history["loss"][1] < history["loss"][0]
 
 
+@pytest.mark.skipif(keras.version().startswith("3.15"), reason="It counts one more step itself.")
 def test_a_dataset_of_unknown_length_takes_one_step_for_each_batch(new_model, corpus):
     model = new_model()
     rows = model.tokenizer.encode(corpus[0])[0].padded(), corpus[1].astype("float32")
