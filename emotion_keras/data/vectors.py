@@ -105,9 +105,10 @@ def _read_file(path: Path) -> WordVectors:
     import smart_open
 
     with smart_open.open(path, "rb") as file:
-        first, second, *_ = [*file.read(1 << 17).splitlines(), b"", b""]
-    header = re.fullmatch(rb"(\d+) (\d{1,9})\s*", first.removeprefix(codecs.BOM_UTF8))
-    if header and not re.fullmatch(rb"[^ ]+( [-+.\deE]+){%s}\s*" % header[2], second):
+        start = file.read(1 << 17)
+    first, second, *_ = [*start.splitlines(), b"", b""]
+    header = re.fullmatch(rb"(\d+) \d+\s*", first.removeprefix(codecs.BOM_UTF8))
+    if header and (b"\0" in start or not re.fullmatch(rb"[^ ]+( [-+.\deE]+)+\s*", second)):
         return _read_binary(path)
     with smart_open.open(path, "rb") as file:
         vectors = _read_text(file, second if header else first, skip_rows=int(bool(header)))

@@ -43,6 +43,11 @@ def test_binary_vectors_may_start_like_a_line_of_text(tmp_path):
     assert read_vectors(tmp_path / "vectors.bin").matrix.tobytes() == row
 
 
+def test_text_is_not_read_as_binary_when_its_header_has_another_width(tmp_path):
+    (tmp_path / "vectors.vec").write_bytes(f"3 1\n{LINES}".encode())
+    np.testing.assert_array_equal(read_vectors(tmp_path / "vectors.vec").matrix, MATRIX)
+
+
 def test_a_spacy_folder_is_read_without_spacy(tmp_path):
     vocab = tmp_path / "model-1.0" / "vocab"
     vocab.mkdir(parents=True)
