@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from multiprocessing import get_context
 from pathlib import Path
 
 import timing
@@ -79,8 +78,7 @@ def kill_and_resume(source: Path, whole: Path, seconds: float) -> str:
 
 def main(data: Path, folder: Path) -> None:
     # In another process, because a child's peak memory starts from its parent's.
-    with get_context("spawn").Pool(1) as pool:
-        pool.apply(write_inputs, (data, folder))
+    timing.in_new_process(write_inputs, data, folder)
 
     timing.header("Seconds", *(f"{size:,}" for size in SIZES))
     for source, target in FORMATS.items():

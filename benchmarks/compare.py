@@ -7,13 +7,11 @@ The peers' environments and models are cached. Every timing is taken anew, one a
 
 import argparse
 import json
-import multiprocessing
 import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import peers
@@ -52,11 +50,6 @@ def peer_jaccard(peer: str, task: Path, splits: dict[str, LabelledTexts]) -> flo
     return jaccard(splits["test"].targets > 0, scores["test"] >= thresholds)
 
 
-def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        return pool.apply(function, arguments)
-
-
 def timed(job: Callable[[list[str]], object], task: Path) -> dict[str, float]:
     return protocol.timed(job, json.loads((task / "timing.json").read_text()), SAMPLE_SIZE)
 
@@ -81,9 +74,9 @@ def one_round(task: Path, version: Path, source: Path) -> dict[str, dict[str, fl
     """Times every system once, each in a new process."""
     command = [*timing.COMMAND, "predict", "-i", source, "-o", source.with_name("out.csv")]
     speeds = {"command": {"rate": FILE_ROWS / timing.seconds(lambda: timing.run(*command))}}
-    speeds["saved"] = in_new_process(saved_model_speed, version, task)
+    speeds["saved"] = timing.in_new_process(saved_model_speed, version, task)
     for name in PRESETS:
-        speeds[name] = in_new_process(preset_speed, name, task)
+        speeds[name] = timing.in_new_process(preset_speed, name, task)
     for name, peer in PEERS.items():
         peers.run(peer, "time", task)
         speeds[name] = json.loads((task / peer / "speed.json").read_text())
@@ -143,7 +136,7 @@ def main() -> None:
     (task / "paper" / "scores.npz").unlink(missing_ok=True)  # Its training is timed too.
     accuracy = {name: ek.evaluate(files["test"], name)["jaccard"] for name in PRESETS}
     accuracy |= {name: peer_jaccard(peer, task, splits) for name, peer in PEERS.items()}
-    paper_fit, preset_fit = in_new_process(fit_rates, splits["train"], options.vectors)
+    paper_fit, preset_fit = timing.in_new_process(fit_rates, splits["train"], options.vectors)
 
     with tempfile.TemporaryDirectory() as folder:
         version = ek.TextClassifier.from_preset("tweets-en").export(Path(folder, "export"))

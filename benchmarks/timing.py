@@ -1,5 +1,6 @@
 """What the speed benchmarks share."""
 
+import multiprocessing
 import random
 import statistics
 import subprocess
@@ -7,11 +8,12 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from emotion_keras.training.inputs import read_texts
 
 COMMAND = [sys.executable, "-m", "emotion_keras"]
-_PROFILED = 100_000  # The pool's first tweets are the ones that the code was tuned on.
+_PROFILED = 100_000  # The pool's first tweets are the ones that most tuning was done on.
 
 
 def tweets(data: Path) -> list[str]:
@@ -30,6 +32,11 @@ def seconds(job: Callable[[], object], repeats: int = 1) -> float:
         job()
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def in_new_process(function: Callable[..., Any], *arguments: object) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
 
 
 def run(*arguments: object) -> None:
